@@ -1,0 +1,49 @@
+package core
+
+import "time"
+
+// Limits bounds what definitions and senders may ask of the engine.
+type Limits struct {
+	// EventBytes bounds an event's data and a target's response.
+	EventBytes int
+	// Nesting bounds the depth of JSON.
+	Nesting int
+	// ValueBytes bounds any value that a step computes.
+	ValueBytes int
+	// LoopItems bounds the list of an each step.
+	LoopItems int
+	// Spins bounds the steps that a thread takes without waiting.
+	Spins int
+	// Hops bounds a chain of events that cause events.
+	Hops int
+	// AllowHosts lists the hosts that run data may name in a URL: "host",
+	// "host:port" or "*.domain".
+	AllowHosts []string
+}
+
+// DefaultLimits returns the limits of a server with no settings.
+func DefaultLimits() Limits {
+	return Limits{EventBytes: 1 << 20, Nesting: 100, ValueBytes: 16 << 20, LoopItems: 100_000, Spins: 10_000, Hops: 32}
+}
+
+const (
+	// MaxNameBytes bounds an event's id, source and type, which are index keys.
+	MaxNameBytes = 512
+	// LanePatience is how long a call waits behind an open breaker.
+	LanePatience = 24 * time.Hour
+
+	// earlyWindow is how long before a run began an event may come and still reach its waits.
+	earlyWindow = 10 * time.Minute
+	// stepsPerChange makes a busy run yield, so that it delays nobody.
+	stepsPerChange = 500
+	// maxThreads slows nested loops down before their run's record grows large.
+	maxThreads = 1024
+	// maxCallDepth ends flows that call each other without end.
+	maxCallDepth = 32
+	// maxEchoes ends a cycle of failures in the flows that handle failures.
+	maxEchoes = 2
+	// maxLetters bounds the early events kept for one key.
+	maxLetters = 1000
+	// maxNoteBytes bounds an error message in history.
+	maxNoteBytes = 2000
+)

@@ -1,0 +1,130 @@
+package core
+
+import (
+	"fmt"
+	"time"
+)
+
+// Message is an input to Apply: one of the types below.
+type Message interface{ apply(*tx) }
+
+// Publish takes in an event. Its reply is an Accepted.
+type Publish struct{ Event Event }
+
+// Accepted is the reply to Publish and Replay.
+type Accepted struct {
+	ID        string
+	Duplicate bool
+	// Runs lists the runs that the event started, the first time it came.
+	Runs []ID
+}
+
+// Reject keeps a broker's message that could not be read, as a dead letter.
+type Reject struct {
+	Source, Type, Reason string
+	Raw                  RawMessage
+}
+
+// Replay offers a dead letter again to the consumers that missed it. Its reply
+// is an Accepted; if it fails again, the letter stays and the reply is a Refusal.
+type Replay struct {
+	Letter ID
+	// Event is what a raw letter reads as now. Other letters leave it nil.
+	Event *Event
+	By    string
+}
+
+// Discard deletes a dead letter.
+type Discard struct {
+	Letter ID
+	By     string
+}
+
+// Operate is a person's input to a run. Its reply is the *Run as it then stands.
+type Operate struct {
+	Run ID
+	Op  Operation
+	By  string
+	// Comment goes into the history and the audit log.
+	Comment string
+	// Step picks among several waiting steps, for OpSkip and OpApprove.
+	Step string
+	// Output is the JSON that OpSkip gives as the step's output. It may be empty.
+	Output []byte
+	// Approved is the decision of OpApprove.
+	Approved bool
+	// Revision is the target of OpMigrate, or zero for the current one.
+	Revision int64
+	// Mapping renames steps in OpMigrate, from old id to new.
+	Mapping map[string]string
+}
+
+// Operation is what a person can do to a run.
+type Operation string
+
+// The operations.
+const (
+	OpRetry   Operation = "retry"
+	OpSkip    Operation = "skip"
+	OpCancel  Operation = "cancel"
+	OpPause   Operation = "pause"
+	OpResume  Operation = "resume"
+	OpApprove Operation = "approve"
+	OpMigrate Operation = "migrate"
+)
+
+// Wake tells a record that one of its tasks has come up. It is harmless at any time.
+type Wake struct {
+	Task Task
+	// Abandon gives up on the lane. The calls of a dead node are made again;
+	// those that have waited a day behind an open breaker fail.
+	Abandon bool
+}
+
+// Arm brings a flow's cron timer into line with the catalog.
+type Arm struct{ Flow string }
+
+// Result reports how an attempt at a call ended.
+type Result struct {
+	Run    ID
+	Thread int64
+	Token  ID
+	// Output is JSON. A failure may have one too.
+	Output []byte
+	// Failure is nil on success.
+	Failure *Failure
+}
+
+// Failure is an attempt that did not succeed.
+type Failure struct {
+	Message   string
+	Transient bool
+	Timeout   bool
+	// Unknown says that the call may have taken effect.
+	Unknown bool
+	// Excused spends no attempt: the lane's breaker is open, or the node is stopping.
+	Excused    bool
+	RetryAfter time.Duration
+}
+
+// Refusal is the answer to a message that changed nothing.
+type Refusal struct {
+	Kind    RefusalKind
+	Message string
+}
+
+// RefusalKind classes refusals for callers that must map them, to HTTP for one.
+type RefusalKind uint8
+
+// The kinds of refusal.
+const (
+	NotFound RefusalKind = iota + 1
+	Conflict
+	Invalid
+)
+
+func (r *Refusal) Error() string { return r.Message }
+
+func refusal(kind RefusalKind, format string, args ...any) *Refusal {
+	return &Refusal{kind, fmt.Sprintf(format, args...)}
+}
