@@ -1,0 +1,68 @@
+package registry
+
+import (
+	"context"
+	"errors"
+
+	"baton.example/baton/internal/core"
+)
+
+// Ref names a definition. Names are unique within a kind.
+type Ref struct{ Kind, Name string }
+
+// Definition is one version of one document. Versions are never changed or removed.
+type Definition struct {
+	Kind, Name string
+	// Version counts from 1 for each definition. Revision is that of the save that made it.
+	Version, Revision int64
+	// Source is the document's text, comments included. It is UTF-8 without NUL.
+	Source string
+	// Hash is equal for documents that mean the same.
+	Hash string
+	// Listens is JSON text, or empty: what this version of a flow and all
+	// earlier ones listen for. Only the registry reads it.
+	Listens string
+	// Deleted marks a tombstone, which has no Source or Hash.
+	Deleted bool
+	By      string
+	At      core.Time
+}
+
+// Ref returns the name of the definition that d is a version of.
+func (d Definition) Ref() Ref { return Ref{d.Kind, d.Name} }
+
+// Store is what the registry needs of a database. Its methods may be called
+// concurrently, and each reads one snapshot.
+type Store interface {
+	// DefinitionsSince returns the newest version, tombstones included, of each
+	// definition that changed after a revision, in any order. It is called every
+	// second, and must be cheap when there is none.
+	DefinitionsSince(ctx context.Context, revision int64) ([]Definition, error)
+	// DefinitionsAt returns a definition's newest version whose Revision is at
+	// most revision, even a tombstone. With an empty name it does so for every
+	// definition of the kind.
+	DefinitionsAt(ctx context.Context, kind, name string, revision int64) ([]Definition, error)
+	// DefinitionVersions returns up to limit of a definition's versions below
+	// the given one, newest first.
+	DefinitionVersions(ctx context.Context, kind, name string, below int64, limit int) ([]Definition, error)
+	// DirHashes returns all that Change.DirHashes has stored.
+	DirHashes(ctx context.Context) (map[Ref]string, error)
+	// SaveDefinitions writes a change in one durable transaction. It returns
+	// ErrConflict, and writes nothing, unless Change.Base is the latest revision.
+	SaveDefinitions(ctx context.Context, change *Change) error
+}
+
+// ErrConflict says that another save came first.
+var ErrConflict = errors.New("definitions changed since they were read")
+
+// Change is one save.
+type Change struct {
+	// Base is the revision that the change was checked against; a new database
+	// is at 0. The revision becomes Base+1 if there are Definitions, and else stays.
+	Base int64
+	// Definitions are new versions, perhaps many thousands.
+	Definitions []Definition
+	// DirHashes are added or replaced: the Hash that the directory last gave for a definition.
+	DirHashes map[Ref]string
+	Audits    []core.Audit
+}
