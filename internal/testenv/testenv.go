@@ -1,0 +1,106 @@
+// Package testenv gives tests real servers to talk to.
+//
+// BATON_TEST_POSTGRES and BATON_TEST_AMQP hold the servers' URLs, and default
+// to servers on loopback. A test whose server is missing is skipped, unless
+// CI=true, when it fails.
+package testenv
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	amqp "github.com/rabbitmq/amqp091-go"
+)
+
+const (
+	defaultPostgres = "postgres://root@127.0.0.1:5432/postgres"
+	defaultAMQP     = "amqp://guest:guest@127.0.0.1:5672/"
+
+	patience = time.Minute
+)
+
+// Need does nothing if err is nil. Otherwise it skips the test for want of
+// what, or fails it when CI=true.
+func Need(t testing.TB, what string, err error) {
+	t.Helper()
+	if err == nil {
+		return
+	}
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("needs %s: %v", what, err)
+	}
+	t.Skipf("needs %s: %v", what, err)
+}
+
+// Databases runs a test on an empty database of each kind, as the subtests
+// "sqlite" and "postgres".
+func Databases(t *testing.T, test func(t *testing.T, dsn string)) {
+	t.Helper()
+	t.Run("sqlite", func(t *testing.T) { test(t, filepath.Join(t.TempDir(), "baton.db")) })
+	t.Run("postgres", func(t *testing.T) { test(t, Postgres(t)) })
+}
+
+// Postgres returns the URL of an empty database that is dropped when the test ends.
+func Postgres(t testing.TB) string {
+	t.Helper()
+	Need(t, "PostgreSQL", reachPostgres())
+	address, err := url.Parse(postgresURL())
+	if err != nil {
+		t.Fatal("BATON_TEST_POSTGRES is not a URL")
+	}
+	name := "baton_test_" + strings.ToLower(rand.Text())
+	if err := administer("CREATE DATABASE " + name); err != nil {
+		t.Fatalf("create a database: %v", err)
+	}
+	t.Cleanup(func() {
+		if err := administer("DROP DATABASE " + name + " WITH (FORCE)"); err != nil {
+			t.Errorf("drop database %s: %v", name, err)
+		}
+	})
+	address.Path = "/" + name
+	return address.String()
+}
+
+func postgresURL() string { return cmp.Or(os.Getenv("BATON_TEST_POSTGRES"), defaultPostgres) }
+
+var reachPostgres = sync.OnceValue(func() error { return administer("SELECT 1") })
+
+// administer runs one statement on a connection of its own.
+func administer(statement string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	conn, err := pgx.Connect(ctx, postgresURL())
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close(ctx) }()
+	_, err = conn.Exec(ctx, statement)
+	return err
+}
+
+// RabbitMQ returns the URL of a broker that all tests share, so each must use
+// exchanges and queues of its own, and delete them.
+func RabbitMQ(t testing.TB) string {
+	t.Helper()
+	Need(t, "RabbitMQ", reachRabbitMQ())
+	return amqpURL()
+}
+
+func amqpURL() string { return cmp.Or(os.Getenv("BATON_TEST_AMQP"), defaultAMQP) }
+
+var reachRabbitMQ = sync.OnceValue(func() error {
+	conn, err := amqp.Dial(amqpURL())
+	if err != nil {
+		return err
+	}
+	return conn.Close()
+})
