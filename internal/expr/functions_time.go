@@ -1,0 +1,114 @@
+package expr
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/cockroachdb/apd/v3"
+)
+
+const parseCost = 24 // of reading a time or a duration
+
+var timeFunctions = map[string]function{
+	"date": {"aSS", date},
+	"duration": {"a", func(f *frame, a arguments) (any, error) {
+		if err := f.spend(parseCost + bytesPerUnit*cost(a[0])); err != nil {
+			return nil, err
+		}
+		return signedDuration(a[0])
+	}},
+	"fromUnix":      sinceEpoch("1000"),
+	"fromUnixMilli": sinceEpoch("1"),
+
+	".Year":      timePart(time.Time.Year),
+	".Month":     timePart(time.Time.Month),
+	".Day":       timePart(time.Time.Day),
+	".Hour":      timePart(time.Time.Hour),
+	".Minute":    timePart(time.Time.Minute),
+	".Second":    timePart(time.Time.Second),
+	".Weekday":   timePart(time.Time.Weekday),
+	".YearDay":   timePart(time.Time.YearDay),
+	".Unix":      timePart(time.Time.Unix),
+	".UnixMilli": timePart(time.Time.UnixMilli),
+	".Format": {"ts", func(f *frame, a arguments) (any, error) {
+		if err := f.spend(len(a.string(1))); err != nil {
+			return nil, err
+		}
+		return a.time(0).Format(a.string(1)), nil
+	}},
+	".In": {"ts", func(f *frame, a arguments) (any, error) {
+		zone, err := offsetZone(a.string(1))
+		if err != nil {
+			return nil, err
+		}
+		return a.time(0).In(zone), f.spend(parseCost)
+	}},
+
+	".Hours":   durationIn(time.Hour),
+	".Minutes": durationIn(time.Minute),
+	".Seconds": durationIn(time.Second),
+}
+
+// date is date(text), date(text, offset) or date(text, layout, offset).
+func date(f *frame, a arguments) (any, error) {
+	units := parseCost + cost(a[0])
+	if text, ok := a[0].(string); ok && !strings.Contains(text, "T") {
+		units *= 2 // other spellings are found by trial
+	}
+	if err := f.spend(units); err != nil {
+		return nil, err
+	}
+	if len(a) == 1 {
+		return Time(a[0])
+	}
+	zone, err := offsetZone(a.string(len(a) - 1))
+	if err != nil {
+		return nil, err
+	}
+	text, isText := a[0].(string)
+	if len(a) == 2 || !isText {
+		return timeIn(a[0], zone)
+	}
+	t, err := time.ParseInLocation(a.string(1), text, zone)
+	if err != nil || strings.Contains(a.string(1), "MST") {
+		return nil, fmt.Errorf("%q does not fit the layout %q, which may not hold a zone's abbreviation", brief(text), brief(a.string(1)))
+	}
+	return checkYear(t.UTC())
+}
+
+// offsetZone reads an offset from UTC. Named zones would make results depend on
+// each node's copy of the zone database.
+func offsetZone(s string) (*time.Location, error) {
+	t, err := time.ParseInLocation("Z07:00", strings.Replace(s, "UTC", "Z", 1), time.UTC)
+	if err != nil {
+		return nil, fmt.Errorf(`%q is not an offset such as "+08:00" or "UTC"`, brief(s))
+	}
+	return t.Location(), nil
+}
+
+func sinceEpoch(milliseconds Number) function {
+	return function{"n", func(f *frame, a arguments) (any, error) {
+		n, err1 := f.calculate("*", a.number(0), milliseconds)
+		n, err2 := n.round(0, apd.RoundFloor)
+		if err := cmp.Or(err1, err2); err != nil {
+			return nil, err
+		}
+		ms, fits := n.Int64()
+		t, err := checkYear(time.UnixMilli(ms).UTC())
+		if !fits || err != nil {
+			return nil, errors.New("the time is outside the years 0 to 9999; check whether the number counts seconds or milliseconds")
+		}
+		return t, nil
+	}}
+}
+
+func timePart[T ~int | ~int64](part func(time.Time) T) function {
+	return function{"t", func(_ *frame, a arguments) (any, error) { return Int(int64(part(a.time(0)))), nil }}
+}
+
+func durationIn(unit time.Duration) function {
+	return function{"d", func(f *frame, a arguments) (any, error) { return f.arithmetic("/", a[0], unit) }}
+}
