@@ -1,0 +1,88 @@
+package spec
+
+import (
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+)
+
+type object = map[string]any
+
+// Schema returns a JSON Schema of one document, for editors. It covers shape
+// only; expressions and references are the compiler's to check.
+func Schema() []byte {
+	defs := definitions{}
+	names := slices.Sorted(maps.Keys(kinds))
+	var cases []object
+	for _, name := range names {
+		cases = append(cases, object{
+			"if":   object{"properties": object{"kind": object{"const": name}}, "required": []string{"kind"}},
+			"then": defs.of(kinds[name], &field{}),
+		})
+	}
+	text, err := json.MarshalIndent(object{
+		"$schema":    "http://json-schema.org/draft-07/schema#",
+		"title":      "Baton definition",
+		"type":       "object",
+		"required":   []string{"kind", "name"},
+		"properties": object{"kind": object{"enum": names}},
+		"allOf":      cases, "definitions": defs,
+	}, "", "  ")
+	if err != nil {
+		panic(err) // it holds only maps, slices, strings and numbers
+	}
+	return append(text, '\n')
+}
+
+// definitions holds the schema of each struct, by name.
+type definitions map[string]object
+
+// of mirrors parser.decode.
+func (defs definitions) of(t reflect.Type, f *field) object {
+	switch {
+	case t.Kind() == reflect.Pointer:
+		return defs.of(t.Elem(), f)
+	case t.Kind() == reflect.Slice && f.named:
+		return object{"type": "object", "additionalProperties": defs.of(t.Elem().Field(1).Type, &field{required: true})}
+	case t.Kind() == reflect.Slice:
+		item := defs.of(t.Elem(), f)
+		list := object{"type": "array", "items": item}
+		if f.required {
+			list["minItems"] = 1
+		}
+		if f.one {
+			return object{"anyOf": []object{list, item}}
+		}
+		return list
+	case t.Implements(leafType):
+		return reflect.Zero(t).Interface().(leaf).schema(f)
+	}
+	if _, ok := defs[t.Name()]; !ok {
+		defs[t.Name()] = nil // steps hold steps
+		defs[t.Name()] = defs.ofStruct(t)
+	}
+	// In draft 7, a description beside $ref would be ignored.
+	return object{"allOf": []object{{"$ref": "#/definitions/" + t.Name()}}}
+}
+
+func (defs definitions) ofStruct(t reflect.Type) object {
+	properties, required := object{}, []string{}
+	var short object
+	for _, f := range fieldsOf(t) {
+		property := defs.of(t.FieldByIndex(f.index).Type, f)
+		property["description"] = f.doc
+		properties[f.name] = property
+		if f.required {
+			required = append(required, f.name)
+		}
+		if f.short {
+			short = property
+		}
+	}
+	whole := object{"type": "object", "properties": properties, "required": required, "additionalProperties": false}
+	if short != nil {
+		return object{"anyOf": []object{whole, short}}
+	}
+	return whole
+}
