@@ -1,6 +1,10 @@
 package core
 
-import "baton.example/baton/internal/expr"
+import (
+	"strconv"
+
+	"baton.example/baton/internal/expr"
+)
 
 // Page is the history that one change added to one run. It is written once.
 type Page struct {
@@ -59,6 +63,21 @@ type Request struct {
 	Splices   []expr.Splice `cbor:"5,keyasint,omitempty"`
 }
 
+// IdempotencyKey returns the key of the entry's request, if it has one.
+func (e *Entry) IdempotencyKey(run ID) string {
+	if e.Request == nil {
+		return ""
+	}
+	return e.Request.key(run)
+}
+
+func (q *Request) key(run ID) string {
+	if q.Key != "" {
+		return q.Key
+	}
+	return run.String() + "-" + strconv.FormatInt(q.Serial, 10)
+}
+
 // Undo completes the entry of a step that may have to be undone. These entries
 // form a stack whose top is Run.Undo.
 type Undo struct {
@@ -86,6 +105,8 @@ type Whole struct {
 	Total int   `cbor:"3,keyasint,omitempty"`
 	// Branches names the parts of a parallel step.
 	Branches []string `cbor:"4,keyasint,omitempty"`
+	// Bytes is the size of the history that holds the parts.
+	Bytes int64 `cbor:"5,keyasint,omitempty"`
 }
 
 // Outcome says what an entry records. The numbers are stored.

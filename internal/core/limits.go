@@ -27,8 +27,10 @@ func DefaultLimits() Limits {
 }
 
 const (
-	// MaxNameBytes bounds an event's id, source and type, which are index keys.
+	// MaxNameBytes bounds an event's id and source, which are index keys.
 	MaxNameBytes = 512
+	// MaxTypeBytes bounds an event's type, as RabbitMQ bounds a routing key.
+	MaxTypeBytes = 255
 	// LanePatience is how long a call waits behind an open breaker.
 	LanePatience = 24 * time.Hour
 
@@ -44,6 +46,8 @@ const (
 	maxEchoes = 2
 	// maxLetters bounds the early events kept for one key.
 	maxLetters = 1000
+	// maxWholeBytes bounds the history that is read to put a loop's output together.
+	maxWholeBytes = 256 << 20
 	// maxNoteBytes bounds an error message in history.
 	maxNoteBytes = 2000
 )

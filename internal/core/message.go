@@ -79,6 +79,8 @@ type Wake struct {
 	// Abandon gives up on the lane. The calls of a dead node are made again;
 	// those that have waited a day behind an open breaker fail.
 	Abandon bool
+	// Room is the most queued calls to offer.
+	Room int
 }
 
 // Arm brings a flow's cron timer into line with the catalog.
@@ -121,6 +123,8 @@ const (
 	NotFound RefusalKind = iota + 1
 	Conflict
 	Invalid
+	// Internal is a fault in Baton itself.
+	Internal
 )
 
 func (r *Refusal) Error() string { return r.Message }

@@ -23,8 +23,9 @@ type Run struct {
 	Updated Time   `cbor:"10,keyasint"`
 	// Output is the entry whose Output is the run's result.
 	Output Ref `cbor:"11,keyasint,omitzero"`
-	// Pages counts the pages of history.
+	// Pages counts the pages of history, and Bytes the inputs and outputs in them.
 	Pages int64 `cbor:"12,keyasint"`
+	Bytes int64 `cbor:"23,keyasint,omitempty"`
 
 	// Threads are the live ones, by id; the first is the root.
 	Threads []*Thread `cbor:"13,keyasint,omitempty"`
@@ -33,13 +34,14 @@ type Run struct {
 	Cause  Cause `cbor:"15,keyasint,omitzero"`
 	// Undo is the newest entry that has something to undo.
 	Undo Ref `cbor:"16,keyasint,omitzero"`
-	// Goal is the status in which a run that is stopping early will end.
+	// Goal is the status in which a run that is stopping early will end, and Why the reason.
 	Goal Status `cbor:"17,keyasint,omitempty"`
+	Why  string `cbor:"22,keyasint,omitempty"`
 	// Unwinding is true once its threads have stopped and its undos are running.
 	Unwinding bool `cbor:"18,keyasint,omitempty"`
 	// KeyPlace and SlotPlace are its places in the lines for its key and for the flow's concurrency.
-	KeyPlace  Place `cbor:"19,keyasint,omitzero"`
-	SlotPlace Place `cbor:"20,keyasint,omitzero"`
+	KeyPlace  Place `cbor:"19,keyasint,omitempty"`
+	SlotPlace Place `cbor:"20,keyasint,omitempty"`
 	// Listening is true while it is a member of its key's mailbox.
 	Listening bool `cbor:"21,keyasint,omitempty"`
 }
@@ -83,11 +85,13 @@ type Thread struct {
 	Scope  *Scope  `cbor:"13,keyasint,omitempty"`
 	Call   Attempt `cbor:"14,keyasint,omitzero"`
 	Join   Join    `cbor:"15,keyasint,omitzero"`
-	// Undoing is true in the thread that runs the undo of Step.
-	Undoing bool `cbor:"16,keyasint,omitempty"`
+	// Undoes is set in the thread that runs the undo of Step, to that step's entry.
+	Undoes Ref `cbor:"16,keyasint,omitzero"`
 	// Title is what an approval asks.
 	Title string `cbor:"17,keyasint,omitempty"`
 }
+
+func (t *Thread) undoing() bool { return !t.Undoes.IsZero() }
 
 // Wait is what a thread waits for. The numbers are stored.
 type Wait uint8
@@ -134,8 +138,9 @@ type Attempt struct {
 	// Request is the entry that holds the request, which is fixed for all attempts.
 	Request Ref    `cbor:"1,keyasint,omitzero"`
 	Lane    string `cbor:"2,keyasint,omitempty"`
-	// Failures counts the attempts spent.
+	// Failures counts the attempts spent, and Excused those that failed at no cost.
 	Failures int `cbor:"3,keyasint,omitempty"`
+	Excused  int `cbor:"7,keyasint,omitempty"`
 	// Unknown is true once any attempt may have taken effect.
 	Unknown bool `cbor:"4,keyasint,omitempty"`
 	// Node is making the call. Only a result that bears Token counts.
@@ -152,6 +157,8 @@ type Join struct {
 	Total   int `cbor:"3,keyasint,omitempty"`
 	Spawned int `cbor:"4,keyasint,omitempty"`
 	Ended   int `cbor:"5,keyasint,omitempty"`
+	// Bytes is Run.Bytes when the step began.
+	Bytes int64 `cbor:"6,keyasint,omitempty"`
 }
 
 // clone copies what a change may write to.

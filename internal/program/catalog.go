@@ -27,6 +27,7 @@ type Catalog struct {
 
 	triggers  topic.Index[Match]
 	listeners topic.Index[Listener]
+	waits     map[string]bool
 }
 
 // Match is a trigger with the flow that it starts.
@@ -59,8 +60,35 @@ func (c *Catalog) Index() *Catalog {
 	for _, listen := range c.Retired {
 		c.listeners.Add(listen.Pattern, Listener{Listen: listen})
 	}
+	c.findWaits(flows)
 	return c
 }
+
+// findWaits marks the flows that have a wait step, and then their callers.
+func (c *Catalog) findWaits(flows []*Flow) {
+	var found []string
+	callers := map[string][]string{}
+	for _, flow := range flows {
+		for _, step := range flow.Steps {
+			switch op := step.Op.(type) {
+			case *Wait:
+				found = append(found, flow.Name)
+			case *Invoke:
+				callers[op.Flow] = append(callers[op.Flow], flow.Name)
+			}
+		}
+	}
+	c.waits = map[string]bool{}
+	for i := 0; i < len(found); i++ {
+		if name := found[i]; !c.waits[name] {
+			c.waits[name] = true
+			found = append(found, callers[name]...)
+		}
+	}
+}
+
+// Waits reports whether a flow, or one that it calls, waits for events.
+func (c *Catalog) Waits(flow string) bool { return c.waits[flow] }
 
 // Triggers returns the triggers that match an event type: by priority, then by
 // flow name, and those of one flow together.

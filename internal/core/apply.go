@@ -1,0 +1,211 @@
+// Package core is Baton's state machine. Apply takes one message and the
+// records it concerns, and returns what must be written and done. It has no
+// I/O, clock, randomness or goroutine, so a server, a test and a back-test all
+// run this same code.
+package core
+
+import (
+	"fmt"
+
+	"baton.example/baton/internal/expr"
+	"baton.example/baton/internal/program"
+)
+
+// World is everything outside a message that Apply may depend on.
+type World struct {
+	Catalog *program.Catalog
+	Limits  *Limits
+	View    View
+	Now     Time
+	// LastID is the last id taken. Apply takes those that follow it.
+	LastID ID
+}
+
+// View shows records. A change is valid only while all that it read is unchanged.
+type View interface {
+	// Get returns a record, or nil if it is absent. If the view cannot tell, known is false.
+	Get(Key) (record Record, known bool)
+}
+
+// Change is the effect of one message, as plain data.
+type Change struct {
+	// Needs lists records that the view lacked. If it has any, nothing else is
+	// set: load them and apply again.
+	Needs []Key
+	// Err says why the message changed nothing.
+	Err   *Refusal
+	Reply any
+
+	Writes []Write
+	Audits []Audit
+	// Current is true if the change holds only while the catalog is the latest.
+	Current bool
+	LastID  ID
+
+	// Offers are calls that could be made now. Claim them before storing Writes,
+	// or leave them queued in their lanes.
+	Offers []Offer
+	// Logs are for after the commit.
+	Logs []Log
+}
+
+// Write puts a record, or with nil deletes it. A record that was not read must be absent.
+type Write struct {
+	Key    Key
+	Record Record
+}
+
+// Log is a line for the server's log.
+type Log struct {
+	Level, Message string
+	Run            ID
+	Name, Step     string
+}
+
+// Apply returns the effect of a message. It changes nothing that it is given.
+func Apply(world World, message Message) (change Change) {
+	defer func() {
+		switch stop := recover().(type) {
+		case nil:
+		case missing:
+			change = Change{Needs: stop}
+		case *Refusal:
+			change = Change{Err: stop, LastID: world.LastID}
+		default:
+			change = contain(world, message, fmt.Sprint("internal error: ", stop))
+		}
+	}()
+	tx := &tx{World: world}
+	message.apply(tx)
+	tx.finish()
+	return tx.change
+}
+
+// Subject returns the record that a message is sure to read, so that it can be
+// loaded beforehand.
+func Subject(message Message) (Key, bool) {
+	switch m := message.(type) {
+	case Publish:
+		return m.Event.Key(), m.Event.ID != ""
+	case Result:
+		return RunKey(m.Run), true
+	case Operate:
+		return RunKey(m.Run), true
+	case Wake:
+		return m.Task.Owner, true
+	}
+	return Key{}, false
+}
+
+// tx is a change in the making. Its methods give up by panicking, with missing
+// or a *Refusal, which spares every caller an error path: nothing has been
+// changed, so there is nothing to clean up.
+type tx struct {
+	World
+	change  Change
+	written map[Key]int // index in change.Writes
+
+	runners []*runner
+	byID    map[ID]*runner
+	// agenda holds runs that may be able to move, and raised events yet to be routed.
+	agenda []*runner
+	raised []*Event
+	steps  int
+	env    expr.Env
+}
+
+type missing []Key
+
+// finish lets the consequences of the message run their course.
+func (tx *tx) finish() {
+	for len(tx.agenda) > 0 || len(tx.raised) > 0 {
+		if len(tx.agenda) > 0 {
+			r := tx.agenda[0]
+			tx.agenda = tx.agenda[1:]
+			r.advance()
+		} else {
+			event := tx.raised[0]
+			tx.raised = tx.raised[1:]
+			tx.accept(event)
+		}
+	}
+	for _, r := range tx.runners {
+		r.seal()
+	}
+	tx.change.LastID = tx.LastID
+}
+
+func (tx *tx) newID() ID {
+	tx.LastID++
+	return tx.LastID
+}
+
+// current returns the catalog, for decisions that must follow the latest save.
+func (tx *tx) current() *program.Catalog {
+	tx.change.Current = true
+	return tx.Catalog
+}
+
+func (tx *tx) refuse(kind RefusalKind, format string, args ...any) {
+	panic(refusal(kind, format, args...))
+}
+
+func (tx *tx) audit(by, action, target, detail string) {
+	tx.change.Audits = append(tx.change.Audits, Audit{tx.Now, by, action, target, detail})
+}
+
+// need asks for many records at once, where reading them in turn would take a load each.
+func (tx *tx) need(keys []Key) {
+	var lacking missing
+	for _, key := range keys {
+		if _, written := tx.written[key]; !written {
+			if _, known := tx.View.Get(key); !known {
+				lacking = append(lacking, key)
+			}
+		}
+	}
+	if lacking != nil {
+		panic(lacking)
+	}
+}
+
+func (tx *tx) put(key Key, record Record) {
+	if i, ok := tx.written[key]; ok {
+		tx.change.Writes[i].Record = record
+		return
+	}
+	if tx.written == nil {
+		tx.written = map[Key]int{}
+		tx.change.Writes = make([]Write, 0, 3)
+	}
+	tx.written[key] = len(tx.change.Writes)
+	tx.change.Writes = append(tx.change.Writes, Write{key, record})
+}
+
+// get returns a record for reading, or nil if it is absent.
+func get[R Record](tx *tx, key Key) R {
+	var record Record
+	if i, ok := tx.written[key]; ok {
+		record = tx.change.Writes[i].Record
+	} else if record, ok = tx.View.Get(key); !ok {
+		panic(missing{key})
+	}
+	typed, _ := record.(R)
+	return typed
+}
+
+// edit returns this change's own copy of a cell, which is blank if it was absent.
+func edit[C any, P interface {
+	*C
+	Record
+	clone() P
+}](tx *tx, key Key) P {
+	cell := get[P](tx, key)
+	if _, own := tx.written[key]; cell == nil {
+		cell = new(C)
+	} else if !own {
+		cell = cell.clone()
+	}
+	tx.put(key, cell)
+	return cell
+}

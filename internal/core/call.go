@@ -1,0 +1,136 @@
+package core
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"baton.example/baton/internal/expr"
+	"baton.example/baton/internal/program"
+)
+
+// Offer is a queued call that could be made now.
+type Offer struct {
+	Call
+	thread *Thread
+	now    Time
+}
+
+// Call is one attempt at an outside action. Make it only after its change has
+// been committed, and answer with a Result.
+type Call struct {
+	Run    ID
+	Thread int64
+	Token  ID
+
+	Lane, Action string
+	Name, Step   string
+	// With has placeholders where Splices says that secrets go.
+	With           any
+	Splices        []expr.Splice
+	IdempotencyKey string
+	Timeout        time.Duration
+	Attempt        int
+	// Repeat is true when an earlier attempt may have taken effect.
+	Repeat bool
+}
+
+const (
+	// resultGrace is how long past its timeout a call's result may take to be committed.
+	resultGrace = 30 * time.Second
+	// leaseGrain rounds the deadlines of calls, so that a run that goes from
+	// call to call on one node seldom has to move its task.
+	leaseGrain = Time(60_000)
+)
+
+// Claim writes into the offer's change that a node is making the call. The
+// token must never have been used before.
+func (o Offer) Claim(node, token ID) Call {
+	t := o.thread
+	t.Wait, t.Call.Node, t.Call.Token = Calling, node, token
+	t.Due = (o.now.Add(o.Timeout+resultGrace)/leaseGrain + 1) * leaseGrain
+	o.Token = token
+	return o.Call
+}
+
+func (r *runner) offer(t *Thread) Offer {
+	e := r.entry(t.Call.Request)
+	return Offer{thread: t, now: r.Now, Call: Call{
+		Run: r.ID, Thread: t.ID, Lane: t.Call.Lane, Action: e.Request.Action, Name: r.Name, Step: t.Step,
+		With: e.input.of(e.Input), Splices: e.Request.Splices, IdempotencyKey: e.IdempotencyKey(r.ID),
+		Timeout: time.Duration(e.Request.TimeoutMS) * time.Millisecond,
+		Attempt: t.Call.Failures + 1, Repeat: t.Call.Unknown,
+	}}
+}
+
+// prepareCall fixes the request that every attempt will send.
+func (r *runner) prepareCall(v *evaluator, step *program.Step, op *program.Call) {
+	t := v.t
+	var e *Entry
+	var lane string
+	if !t.Call.Request.IsZero() {
+		// A migration asks for the request afresh. A changed request gets a new
+		// key, unless the old one may have taken effect.
+		old := r.entry(t.Call.Request)
+		if e, lane = r.request(v, step, op, old.Request.Serial); !t.Call.Unknown && !bytes.Equal(e.Input, old.Input) {
+			e = nil
+		}
+	}
+	if e == nil {
+		e, lane = r.request(v, step, op, r.next())
+	}
+	if v.err == nil {
+		t.Call = Attempt{Request: r.record(t, StepStarted, e), Lane: lane, Unknown: t.Call.Unknown}
+		r.enqueue(t, r.Now)
+	}
+}
+
+func (r *runner) request(v *evaluator, step *program.Step, op *program.Call, serial int64) (e *Entry, lane string) {
+	request := &Request{Action: op.Action, Serial: serial}
+	if op.IdempotencyKey != nil {
+		v.key = request.key(r.ID)
+		request.Key = convert(v, "idempotency_key", op.IdempotencyKey, expr.Key)
+	}
+	v.key = request.key(r.ID)
+	sealed := evaluate(v, "with", op.With.Reads(), op.With.Seal)
+	request.Splices, request.TimeoutMS = sealed.Splices, v.duration("timeout", step.Timeout).Milliseconds()
+	for _, host := range sealed.DataHosts {
+		if !r.Limits.allows(host) {
+			v.check("with", fmt.Errorf("the run's data chose the host %s, which the server's --allow-host does not list", host))
+		}
+	}
+	if v.err == nil {
+		var err error
+		lane, err = op.Lane(sealed.Value)
+		v.check("with", err)
+	}
+	return &Entry{Input: v.encode("with", sealed.Value, r.Limits.ValueBytes), input: known(sealed.Value), Request: request}, lane
+}
+
+func (l *Limits) allows(host string) bool {
+	name := host
+	if i := strings.LastIndexByte(host, ':'); i > strings.LastIndexByte(host, ']') {
+		name = host[:i]
+	}
+	return slices.ContainsFunc(l.AllowHosts, func(allowed string) bool {
+		allowed = strings.ToLower(allowed)
+		domain, wild := strings.CutPrefix(allowed, "*.")
+		return allowed == host || allowed == name || wild && strings.HasSuffix(name, "."+domain)
+	})
+}
+
+// enqueue leaves the thread's call to be made from a time on.
+func (r *runner) enqueue(t *Thread, due Time) {
+	t.Wait, t.Due, t.Call.Node, t.Call.Token = Queued, due, 0, 0
+	if due <= r.Now {
+		r.wantOffer(t)
+	}
+}
+
+func (r *runner) wantOffer(t *Thread) {
+	if !slices.Contains(r.offered, t) {
+		r.offered = append(r.offered, t)
+	}
+}

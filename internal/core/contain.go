@@ -1,0 +1,50 @@
+package core
+
+// contain turns a panic in Apply into trouble for one event or one run, which a
+// person can see and retry, in place of a message that is lost or comes back forever.
+func contain(world World, message Message, reason string) Change {
+	switch m := message.(type) {
+	case Publish:
+		return Apply(world, setAside{m.Event, reason})
+	case Result:
+		return Apply(world, quarantine{m.Run, reason})
+	case Wake:
+		if m.Task.Owner.Table == Runs {
+			return Apply(world, quarantine{m.Task.Owner.ID, reason})
+		}
+	}
+	return Change{Err: refusal(Internal, "%s", reason), LastID: world.LastID}
+}
+
+// setAside stores an event as a dead letter for all of its consumers.
+type setAside struct {
+	event  Event
+	reason string
+}
+
+func (m setAside) apply(tx *tx) {
+	event := &m.event
+	tx.store(event)
+	tx.fileLetter(&DeadLetter{Reason: m.reason, Source: event.Source, Type: event.Type, Event: event.ID})
+	tx.change.Reply = Accepted{ID: event.ID}
+}
+
+// quarantine fails a run without looking at its definition.
+type quarantine struct {
+	run    ID
+	reason string
+}
+
+func (m quarantine) apply(tx *tx) {
+	r := tx.open(m.run)
+	for _, t := range r.Threads {
+		if t.Wait == Calling {
+			t.Call.Unknown = true
+			t.stick()
+		}
+	}
+	r.become(Failed)
+	r.Reason = m.reason
+	r.note(&Entry{Outcome: RunFailed, Note: m.reason})
+	r.report("error", "run failed", "")
+}

@@ -1,0 +1,61 @@
+package core
+
+func (m Reject) apply(tx *tx) {
+	tx.deadLetter(&DeadLetter{Reason: m.Reason, Source: m.Source, Type: m.Type, Raw: &m.Raw}, Cause{})
+}
+
+// deadLetter stores a letter and announces it.
+func (tx *tx) deadLetter(letter *DeadLetter, cause Cause) {
+	tx.fileLetter(letter)
+	tx.announce("baton.dead_letter.added", map[string]any{
+		"id": letter.ID.String(), "reason": letter.Reason, "source": letter.Source, "type": letter.Type,
+	}, cause)
+}
+
+func (tx *tx) fileLetter(letter *DeadLetter) {
+	letter.ID, letter.Reason = tx.newID(), shorten(letter.Reason)
+	tx.put(DeadLetterKey(letter.ID), letter)
+	// The reason may quote the payload, so it stays out of the log.
+	tx.change.Logs = append(tx.change.Logs, Log{Level: "warn", Message: "dead letter " + letter.ID.String() + " added"})
+}
+
+func (m Discard) apply(tx *tx) {
+	letter := tx.takeLetter(m.Letter)
+	tx.audit(m.By, "dead_letter.discard", m.Letter.String(), letter.Reason)
+}
+
+func (m Replay) apply(tx *tx) {
+	letter := tx.takeLetter(m.Letter)
+	tx.audit(m.By, "dead_letter.replay", m.Letter.String(), "")
+	if letter.Raw != nil {
+		if m.Event == nil {
+			tx.refuse(Invalid, "dead letter %s is a message that has not been read as an event", m.Letter)
+		}
+		event := *m.Event
+		tx.change.Reply = tx.receive(&event)
+		return
+	}
+
+	d := delivery{tx: tx, event: get[*Event](tx, EventKey(letter.Source, letter.Event)), only: letter.Consumers}
+	if d.event.isTick() && d.only != nil {
+		d.tick(d.only[0].Name)
+	} else {
+		d.route()
+	}
+	for _, miss := range d.misses {
+		if d.only != nil && miss.Consumers[0] == d.only[0] {
+			tx.refuse(Conflict, "it still fails: %s", miss.Reason)
+		}
+	}
+	d.fileMisses()
+	tx.change.Reply = Accepted{ID: d.event.ID, Runs: d.started}
+}
+
+func (tx *tx) takeLetter(id ID) *DeadLetter {
+	letter := get[*DeadLetter](tx, DeadLetterKey(id))
+	if letter == nil {
+		tx.refuse(NotFound, "there is no dead letter %s", id)
+	}
+	tx.put(DeadLetterKey(id), nil)
+	return letter
+}

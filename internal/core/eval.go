@@ -1,0 +1,119 @@
+package core
+
+import (
+	"fmt"
+	"time"
+
+	"baton.example/baton/internal/expr"
+)
+
+// evaluator works out the fields of one step. It keeps the first error, which
+// names the field, and returns zero values from then on.
+type evaluator struct {
+	r *runner
+	t *Thread
+	// result and key are in scope where a step has them.
+	result, key any
+	err         error
+}
+
+func (v *evaluator) check(field string, err error) {
+	if err != nil && v.err == nil {
+		v.err = fmt.Errorf("%s: %w", field, err)
+	}
+}
+
+// evaluate runs an expression or template over just what it reads.
+func evaluate[T any](v *evaluator, field string, reads []expr.Read, run func(*expr.Env) (T, error)) (value T) {
+	env := &v.r.env
+	*env = expr.Env{expr.Result: v.result, expr.IdempotencyKey: v.key}
+	for _, read := range reads {
+		v.check(field, v.r.fill(env, v.t, read))
+	}
+	if v.err != nil {
+		return value
+	}
+	value, err := run(env)
+	v.check(field, err)
+	return value
+}
+
+func convert[T any](v *evaluator, field string, t *expr.Template, to func(any) (T, error)) (value T) {
+	if rendered := v.render(field, t); v.err == nil {
+		var err error
+		value, err = to(rendered)
+		v.check(field, err)
+	}
+	return value
+}
+
+func (v *evaluator) holds(field string, e *expr.Expr) bool {
+	return evaluate(v, field, e.Reads(), e.Bool)
+}
+
+// render gives null for a nil template.
+func (v *evaluator) render(field string, t *expr.Template) any {
+	if t == nil {
+		return nil
+	}
+	return evaluate(v, field, t.Reads(), t.Render)
+}
+
+func (v *evaluator) text(field string, t *expr.Template) string {
+	return convert(v, field, t, expr.Text)
+}
+
+func (v *evaluator) duration(field string, t *expr.Template) time.Duration {
+	return convert(v, field, t, expr.Duration)
+}
+
+// deadline is the end of a step's timeout, or zero if it has none.
+func (v *evaluator) deadline(timeout *expr.Template) Time {
+	if timeout == nil {
+		return 0
+	}
+	return v.r.Now.Add(v.duration("timeout", timeout))
+}
+
+// encode returns a value's JSON, if it is within the limits.
+func (v *evaluator) encode(field string, value any, limit int) []byte {
+	if v.err != nil {
+		return nil
+	}
+	if nests(value, v.r.Limits.Nesting+envelopeDepth) {
+		v.check(field, fmt.Errorf("the value is nested deeper than the limit of %d", v.r.Limits.Nesting))
+		return nil
+	}
+	json := expr.Encode(value)
+	if len(json) > limit {
+		v.check(field, fmt.Errorf("the value is %d bytes, over the limit of %d", len(json), limit))
+	}
+	return json
+}
+
+// envelopeDepth leaves room to wrap a payload that is itself nested to the limit.
+const envelopeDepth = 8
+
+// nests reports whether a value is nested deeper than depth.
+func nests(value any, depth int) bool {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			if depth == 0 || nests(item, depth-1) {
+				return true
+			}
+		}
+	case map[string]any:
+		for _, field := range value {
+			if depth == 0 || nests(field, depth-1) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// entry makes an entry whose output is a computed value.
+func (v *evaluator) entry(field string, value any) *Entry {
+	return &Entry{Output: v.encode(field, value, v.r.Limits.ValueBytes), output: known(value)}
+}

@@ -1,0 +1,164 @@
+package core
+
+import (
+	"slices"
+
+	"baton.example/baton/internal/program"
+)
+
+// Line is the cell that lets a bounded number of runs through, in arrival
+// order: one for a key, or a flow's concurrency. Those that wait are kept in
+// chunks, so a long line costs no more to move than a short one.
+type Line struct {
+	Holders []ID `cbor:"1,keyasint,omitempty"`
+	Waiting int  `cbor:"2,keyasint,omitempty"`
+	// Front and Back number the first and last chunks. Empty chunks are absent.
+	Front int64 `cbor:"3,keyasint,omitempty"`
+	Back  int64 `cbor:"4,keyasint,omitempty"`
+}
+
+// Chunk is a stretch of the runs that wait in a Line.
+type Chunk struct {
+	Runs []ID `cbor:"1,keyasint"`
+}
+
+const chunkSize = 128
+
+// Place is where a run stands in a line: outside it, holding, or else the number of its chunk.
+type Place int64
+
+const (
+	outside Place = 0
+	holding Place = -1
+)
+
+func (p Place) waiting() bool { return p > 0 }
+
+func (l *Line) clone() *Line   { return &Line{slices.Clone(l.Holders), l.Waiting, l.Front, l.Back} }
+func (c *Chunk) clone() *Chunk { return &Chunk{slices.Clone(c.Runs)} }
+
+func chunkKey(line Key, n int64) Key { return Key{Table: Chunks, Name: line.Name, N: n} }
+
+func (r *Run) keyLine() Key  { return Key{Table: Lines, Name: "k" + pair(r.Name, r.Key)} }
+func (r *Run) slotLine() Key { return Key{Table: Lines, Name: "s" + r.Name} }
+
+// KeyLine addresses the Line whose holder the run waits behind, if it waits for its key.
+func (r *Run) KeyLine() (Key, bool) { return r.keyLine(), r.KeyPlace.waiting() }
+
+// admit queues the run for its key, and once it holds that, for a slot.
+func (r *runner) admit() {
+	if r.KeyPlace == outside && r.flow("").Overlap != program.Allow {
+		r.KeyPlace = r.enter(r.keyLine(), r.ID, 1)
+	}
+	if limit := r.slots(); limit > 0 && r.SlotPlace == outside && !r.KeyPlace.waiting() {
+		r.fillSlots() // The limit may have been raised.
+		r.SlotPlace = r.enter(r.slotLine(), r.ID, limit)
+	}
+}
+
+// slots follows the latest version, since the limit is on all runs of the flow.
+func (r *runner) slots() int {
+	if flow := r.Catalog.Flows[r.Name]; flow != nil {
+		return flow.Concurrency
+	}
+	return r.flow("").Concurrency
+}
+
+func (r *runner) releaseKey() {
+	if r.exit(r.keyLine(), r.ID, &r.KeyPlace) {
+		for _, next := range r.promote(r.keyLine(), 1) {
+			next.KeyPlace = holding
+			next.admit()
+			next.noteAdmission()
+		}
+	}
+}
+
+func (r *runner) releaseSlot() {
+	if r.exit(r.slotLine(), r.ID, &r.SlotPlace) {
+		r.fillSlots()
+	}
+}
+
+func (r *runner) fillSlots() {
+	for _, next := range r.promote(r.slotLine(), r.slots()) {
+		next.SlotPlace = holding
+		next.noteAdmission()
+	}
+}
+
+func (r *runner) noteAdmission() {
+	if !r.InLine() {
+		r.note(&Entry{Outcome: RunAdmitted})
+	}
+}
+
+func (tx *tx) enter(key Key, run ID, limit int) Place {
+	line := edit[Line](tx, key)
+	if line.Waiting == 0 && len(line.Holders) < limit {
+		line.Holders = append(line.Holders, run)
+		return holding
+	}
+	if line.Waiting == 0 {
+		line.Front, line.Back = 1, 1
+	} else if last := get[*Chunk](tx, chunkKey(key, line.Back)); last != nil && len(last.Runs) >= chunkSize {
+		line.Back++
+	}
+	chunk := edit[Chunk](tx, chunkKey(key, line.Back))
+	chunk.Runs = append(chunk.Runs, run)
+	line.Waiting++
+	return Place(line.Back)
+}
+
+// exit takes a run out of a line, and reports whether it was in it.
+func (tx *tx) exit(key Key, run ID, place *Place) bool {
+	if *place == outside {
+		return false
+	}
+	line := edit[Line](tx, key)
+	if *place == holding {
+		line.Holders = without(line.Holders, run)
+	} else {
+		at := chunkKey(key, int64(*place))
+		chunk := edit[Chunk](tx, at)
+		if chunk.Runs = without(chunk.Runs, run); len(chunk.Runs) == 0 {
+			tx.put(at, nil)
+		}
+		line.Waiting--
+	}
+	*place = outside
+	return true
+}
+
+// promote makes holders of the first runs in line, up to a limit (zero for none).
+// They are not run in this change: one that ended at once would promote the
+// next, without bound. Their own tasks wake them.
+func (tx *tx) promote(key Key, limit int) []*runner {
+	line := edit[Line](tx, key)
+	var keys []Key
+	for line.Waiting > 0 && len(keys) < chunkSize && (limit == 0 || len(line.Holders) < limit) {
+		front := get[*Chunk](tx, chunkKey(key, line.Front))
+		if front == nil && line.Front < line.Back {
+			line.Front++
+			continue
+		}
+		run, place := front.Runs[0], Place(line.Front)
+		tx.exit(key, run, &place)
+		line.Holders = append(line.Holders, run)
+		keys = append(keys, RunKey(run))
+	}
+	if len(line.Holders) == 0 {
+		tx.put(key, nil)
+	}
+	tx.need(keys)
+	promoted := make([]*runner, len(keys))
+	for i, key := range keys {
+		promoted[i] = tx.open(key.ID)
+	}
+	return promoted
+}
+
+func without(ids []ID, id ID) []ID {
+	i := slices.Index(ids, id)
+	return slices.Delete(ids, i, i+1)
+}

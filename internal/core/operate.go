@@ -1,0 +1,142 @@
+package core
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"baton.example/baton/internal/expr"
+)
+
+// operations gives the statuses in which each operation is allowed, and what it does.
+var operations = map[Operation]struct {
+	from []Status
+	do   func(*runner, Operate)
+}{
+	OpRetry:   {[]Status{Failed}, (*runner).retryStuck},
+	OpSkip:    {[]Status{Running, Waiting, Paused, Failed}, (*runner).skip},
+	OpCancel:  {[]Status{Running, Waiting, Paused, Failed}, (*runner).cancelByHand},
+	OpPause:   {[]Status{Running, Waiting}, func(r *runner, _ Operate) { r.become(Paused) }},
+	OpResume:  {[]Status{Paused}, func(r *runner, _ Operate) { r.become(Running) }},
+	OpApprove: {[]Status{Running, Waiting, Paused, Failed}, (*runner).decide},
+	OpMigrate: {[]Status{Running, Waiting, Paused, Failed}, (*runner).migrate},
+}
+
+func (m Operate) apply(tx *tx) {
+	operation, ok := operations[m.Op]
+	run := get[*Run](tx, RunKey(m.Run))
+	switch {
+	case !ok:
+		tx.refuse(Invalid, "%q is not an operation", m.Op)
+	case run == nil:
+		tx.refuse(NotFound, "there is no run %s", m.Run)
+	case !slices.Contains(operation.from, run.Status):
+		tx.refuse(Conflict, "cannot %s run %s: its status is %s", m.Op, m.Run, run.Status)
+	}
+	r := tx.resume(m.Run)
+	what := string(m.Op)
+	if m.Op == OpApprove && !m.Approved {
+		what = "reject"
+	}
+	r.note(&Entry{Outcome: Operated, Note: withComment(what, m.Comment), By: m.By})
+	tx.audit(m.By, "run."+what, m.Run.String(), shorten(m.Comment))
+	operation.do(r, m)
+	tx.change.Reply = r.Run
+}
+
+func withComment(text, comment string) string {
+	if comment == "" {
+		return text
+	}
+	return text + ": " + comment
+}
+
+func (r *runner) retryStuck(Operate) {
+	for _, t := range r.Threads {
+		if t.Wait != Stuck || t.Halted {
+			continue
+		}
+		t.Since, t.Spins, t.Call.Failures, t.Call.Excused = r.Now, 0, 0, 0
+		switch {
+		case t.Call.Lane != "":
+			r.enqueue(t, r.Now)
+		case t.Join.ID != 0: // It timed out, and its children go on from where they were.
+			t.Wait, t.Due = Joining, (&evaluator{r: r, t: t}).deadline(r.step(t).Timeout)
+		default:
+			t.Wait = Ready
+		}
+	}
+	r.revive()
+}
+
+// revive lets a failed run go on, once it has its key and a slot again.
+func (r *runner) revive() {
+	r.become(Running)
+	r.Reason = ""
+	if !r.Unwinding {
+		r.admit()
+	}
+}
+
+func (r *runner) skip(m Operate) {
+	waits := []Wait{Sleeping, Queued, Listening, Asking}
+	if r.Status == Failed {
+		waits = []Wait{Stuck}
+	}
+	for _, t := range r.pick(m, "that can be skipped", waits...) {
+		step := r.step(t)
+		r.drop(r.descendants(t))
+		r.abandon(t)
+		ref := r.record(t, StepSkipped, &Entry{By: m.By, Output: m.Output})
+		if len(m.Output) > 0 {
+			r.bind(t, ref)
+			t.Last = ref
+		}
+		t.Spins = 0
+		t.goTo(step.Next, r.Now)
+	}
+	stuck := slices.ContainsFunc(r.Threads, func(t *Thread) bool { return t.Wait == Stuck && !t.Halted })
+	if r.Status == Failed && !stuck {
+		r.revive()
+	}
+}
+
+// decide answers one approval: each item of a loop asks its own question.
+func (r *runner) decide(m Operate) {
+	t := r.pick(m, "that waits for approval", Asking)[0]
+	output := expr.Encode(map[string]any{"approved": m.Approved, "by": m.By, "comment": m.Comment})
+	if m.Approved {
+		r.succeed(t, r.step(t), &Entry{By: m.By, Output: output})
+	} else {
+		r.fail(t, fault{message: withComment("rejected by "+m.By, m.Comment), output: output})
+	}
+}
+
+// pick returns the threads at the one step that an operation means.
+func (r *runner) pick(m Operate, what string, waits ...Wait) []*Thread {
+	var threads []*Thread
+	var steps []string
+	for _, t := range r.Threads {
+		if slices.Contains(waits, t.Wait) && !t.Halted && t.Step != "" && t.Step == cmp.Or(m.Step, t.Step) {
+			threads, steps = append(threads, t), append(steps, t.Step)
+		}
+	}
+	slices.Sort(steps)
+	switch steps = slices.Compact(steps); {
+	case len(steps) == 0 || r.Goal != 0 && !r.Unwinding:
+		r.refuse(Conflict, "run %s has no %s %s", r.ID, strings.TrimSpace("step "+m.Step), what)
+	case len(steps) > 1:
+		r.refuse(Invalid, "run %s is at several steps: name one of %s", r.ID, strings.Join(steps, ", "))
+	}
+	return threads
+}
+
+func (r *runner) cancelByHand(m Operate) {
+	switch {
+	case r.Unwinding && r.Status == Failed:
+		r.refuse(Conflict, "an undo of run %s has failed: retry it or skip it", r.ID)
+	case r.Unwinding:
+		r.refuse(Conflict, "run %s is already being undone", r.ID)
+	}
+	r.cancel(withComment("cancelled by "+m.By, m.Comment))
+}

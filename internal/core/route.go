@@ -1,0 +1,200 @@
+package core
+
+import (
+	"fmt"
+	"slices"
+
+	"baton.example/baton/internal/expr"
+	"baton.example/baton/internal/program"
+)
+
+// Source is the source of the events that Baton raises itself.
+const Source = "baton"
+
+func (m Publish) apply(tx *tx) { tx.change.Reply = tx.receive(&m.Event) }
+
+// receive takes in an event from outside, once.
+func (tx *tx) receive(event *Event) Accepted {
+	if event.ID != "" {
+		if first := get[*Event](tx, event.Key()); first != nil {
+			return Accepted{ID: first.ID, Duplicate: true, Runs: first.Runs}
+		}
+	}
+	tx.accept(event)
+	return Accepted{ID: event.ID, Runs: event.Runs}
+}
+
+// accept stores a new event and hands it to its consumers.
+func (tx *tx) accept(event *Event) {
+	tx.store(event)
+	d := delivery{tx: tx, event: event}
+	d.route()
+	event.Runs = d.started
+	d.fileMisses()
+}
+
+func (tx *tx) store(event *Event) {
+	event.Seq = tx.newID()
+	if event.ID == "" {
+		event.ID = event.Seq.String()
+	}
+	if event.Time == 0 {
+		event.Time = tx.Now
+	}
+	tx.put(event.Key(), event)
+}
+
+// raise makes an event that is routed later in this change.
+func (tx *tx) raise(eventType string, data any, json []byte, cause Cause) *Event {
+	event := &Event{Source: Source, ID: tx.newID().String(), Type: eventType, Data: json, Cause: cause, data: known(data)}
+	tx.raised = append(tx.raised, event)
+	return event
+}
+
+// announce raises an event about trouble, unless the trouble lies too deep in
+// the handling of such events.
+func (tx *tx) announce(eventType string, data map[string]any, cause Cause) {
+	if cause.Echoes < maxEchoes {
+		tx.raise(eventType, data, expr.Encode(data), Cause{Run: cause.Run, Echoes: cause.Echoes + 1})
+	}
+}
+
+// delivery is one event on its way to its consumers.
+type delivery struct {
+	*tx
+	event *Event
+	// only narrows the consumers, in a replay.
+	only    []Consumer
+	started []ID
+	misses  []*DeadLetter
+}
+
+// route serves live runs before it starts new ones, so that an event that both
+// cancels and starts a flow does not cancel the run it starts.
+func (d *delivery) route() {
+	d.toListeners()
+	d.toTriggers()
+}
+
+func (d *delivery) wants(c Consumer) bool { return d.only == nil || slices.Contains(d.only, c) }
+
+// miss notes that consumers could not take the event, because of the first one.
+func (d *delivery) miss(err error, consumers ...Consumer) {
+	d.misses = append(d.misses, &DeadLetter{
+		Reason: fmt.Sprintf("%s %s: %v", consumers[0].Kind, consumers[0].Name, err),
+		Source: d.event.Source, Type: d.event.Type, Event: d.event.ID, Consumers: consumers,
+	})
+}
+
+func (d *delivery) fileMisses() {
+	for _, letter := range d.misses {
+		d.deadLetter(letter, d.event.Cause)
+	}
+}
+
+func (d *delivery) toTriggers() {
+	matches := d.current().Triggers(d.event.Type)
+	for len(matches) > 0 {
+		flow := matches[0].Flow
+		n := 1
+		for n < len(matches) && matches[n].Flow == flow {
+			n++
+		}
+		own, later := matches[:n], matches[n:]
+		matches = later
+		if !d.wants(Consumer{TriggerConsumer, flow.Name}) {
+			continue
+		}
+		matched, err := d.anyHolds(own)
+		if matched {
+			err = d.start(flow)
+		}
+		if err != nil {
+			d.miss(err, d.missedWith(flow, later)...)
+		}
+		if flow.Exclusive && (matched || err != nil) {
+			return
+		}
+	}
+}
+
+// missedWith lists a flow that failed to judge the event, and those that it might have hidden.
+func (d *delivery) missedWith(flow *program.Flow, later []program.Match) []Consumer {
+	consumers := []Consumer{{TriggerConsumer, flow.Name}}
+	for _, match := range later {
+		if c := (Consumer{TriggerConsumer, match.Flow.Name}); flow.Exclusive && d.wants(c) {
+			consumers = append(consumers, c)
+		}
+	}
+	return slices.Compact(consumers)
+}
+
+// anyHolds reports an error only if no trigger of the flow holds.
+func (d *delivery) anyHolds(matches []program.Match) (matched bool, failure error) {
+	for _, match := range matches {
+		when := match.Trigger.When
+		if when == nil {
+			return true, nil
+		}
+		holds, err := when.Bool(d.scope(when.Reads()))
+		if err != nil {
+			failure = fmt.Errorf("when: %w", err)
+		} else if holds {
+			return true, nil
+		}
+	}
+	return false, failure
+}
+
+func (d *delivery) start(flow *program.Flow) error {
+	if flow.Input != nil {
+		if err := flow.Input(d.event.payload()); err != nil {
+			return fmt.Errorf("input: %w", err)
+		}
+	}
+	var key string
+	if flow.Key != nil {
+		var err error
+		if key, err = d.key(flow.Key); err != nil {
+			return err
+		}
+	}
+	d.started = append(d.started, d.begin(flow, d.event, key).ID)
+	return nil
+}
+
+func (d *delivery) key(e *expr.Expr) (string, error) {
+	var key string
+	value, err := e.Eval(d.scope(e.Reads()))
+	if err == nil {
+		key, err = expr.Key(value)
+	}
+	if err != nil {
+		return "", fmt.Errorf("key %s: %w", e.Source(), err)
+	}
+	return key, nil
+}
+
+// scope fills in what an expression about the event alone reads.
+func (d *delivery) scope(reads []expr.Read) *expr.Env {
+	d.env = expr.Env{}
+	for _, read := range reads {
+		switch read.Root {
+		case expr.Payload:
+			d.env[expr.Payload] = d.event.payload()
+		case expr.Event:
+			d.env[expr.Event] = d.event.attributes()
+		case expr.Vars:
+			d.env[expr.Vars] = d.Catalog.Vars
+		case expr.Now:
+			d.env[expr.Now] = d.Now.Go()
+		}
+	}
+	return &d.env
+}
+
+func (e *Event) payload() any { return e.data.of(e.Data) }
+
+func (e *Event) attributes() map[string]any {
+	return map[string]any{"id": e.ID, "type": e.Type, "source": e.Source, "time": e.Time.String()}
+}

@@ -1,0 +1,193 @@
+package core
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"baton.example/baton/internal/program"
+)
+
+// runner is a run that the current change is writing to.
+type runner struct {
+	*tx
+	*Run
+	page *Page
+	// offered holds the threads whose calls this change offers.
+	offered []*Thread
+}
+
+// open returns the runner of a run that exists.
+func (tx *tx) open(id ID) *runner {
+	if r := tx.byID[id]; r != nil {
+		return r
+	}
+	return tx.adopt(get[*Run](tx, RunKey(id)).clone())
+}
+
+// resume is open, for a run that may be able to move once the caller is done with it.
+func (tx *tx) resume(id ID) *runner {
+	r := tx.open(id)
+	tx.agenda = append(tx.agenda, r)
+	return r
+}
+
+func (tx *tx) adopt(run *Run) *runner {
+	r := &runner{tx: tx, Run: run}
+	if tx.byID == nil {
+		tx.byID = map[ID]*runner{}
+	}
+	tx.byID[run.ID] = r
+	tx.runners = append(tx.runners, r)
+	tx.put(RunKey(run.ID), run)
+	return r
+}
+
+// begin starts a run of the current version of a flow.
+func (tx *tx) begin(flow *program.Flow, event *Event, key string) *runner {
+	root := &Thread{}
+	root.goTo(flow.Start, tx.Now)
+	r := tx.adopt(&Run{
+		ID: tx.newID(), Name: flow.Name, Version: flow.Version, Revision: tx.current().Revision,
+		Key: key, Status: Running, Event: event.Key().Name, Cause: event.Cause, Threads: []*Thread{root},
+	})
+	r.note(&Entry{Outcome: RunStarted})
+	if flow.Overlap == program.Skip {
+		if line := get[*Line](tx, r.keyLine()); line != nil {
+			r.end(Suppressed, fmt.Sprintf("overlap: skip, and run %s is unfinished", line.Holders[0]))
+			return r
+		}
+	}
+	if waits := tx.Catalog.Waits(flow.Name); key != "" && (waits || len(flow.CancelOn) > 0) {
+		_, member := r.enlist()
+		member.Reads = waits
+	}
+	if r.admit(); r.InLine() {
+		r.note(&Entry{Outcome: RunQueued})
+	}
+	tx.agenda = append(tx.agenda, r)
+	return r
+}
+
+// advance moves the run as far as it can go in this change. Threads that are
+// still Ready afterwards have a task that is due at once.
+func (r *runner) advance() {
+	for !r.Status.Final() {
+		t := r.ready()
+		switch {
+		case t == nil && r.settle():
+		case t != nil && r.steps < stepsPerChange:
+			r.steps++
+			r.execute(t)
+		default:
+			return
+		}
+	}
+}
+
+func (r *runner) ready() *Thread {
+	if r.frozen() {
+		return nil
+	}
+	for _, t := range r.Threads {
+		if t.Wait == Ready && !t.Halted {
+			return t
+		}
+	}
+	return nil
+}
+
+// end gives the run its final status and lets go of all that it holds.
+func (r *runner) end(status Status, reason string) {
+	r.become(status)
+	r.Reason = reason
+	r.note(&Entry{Outcome: RunEnded, Note: strings.TrimSuffix(status.String()+": "+reason, ": ")})
+	r.releaseSlot()
+	r.releaseKey()
+	r.delist()
+	r.Threads, r.Serial, r.Undo, r.Goal, r.Why, r.Unwinding = nil, 0, Ref{}, 0, "", false
+	if status == Undone {
+		r.announceRun("baton.run.undone")
+	}
+}
+
+// seal completes the run's record when the change has done all that it will.
+func (r *runner) seal() {
+	r.Updated = r.Now
+	if r.Status == Running || r.Status == Waiting {
+		if !r.InLine() && slices.ContainsFunc(r.Threads, (*Thread).busy) {
+			r.become(Running)
+		} else {
+			r.become(Waiting)
+		}
+	}
+	for _, t := range r.offered {
+		if t.Wait == Queued && !t.Halted && !r.frozen() && r.thread(t.ID) == t {
+			r.change.Offers = append(r.change.Offers, r.offer(t))
+		}
+	}
+}
+
+func (t *Thread) busy() bool {
+	return t.Wait == Ready || t.Wait == Calling || t.Wait == Queued && t.Call.Failures == 0
+}
+
+// goTo puts the thread before a step, or with nil at the end of its list.
+func (t *Thread) goTo(step *program.Step, now Time) {
+	t.Step = ""
+	if step != nil {
+		t.Step = step.ID
+	}
+	t.Wait, t.Due, t.Since, t.Title, t.Call, t.Join = Ready, 0, now, "", Attempt{}, Join{}
+}
+
+// note adds an entry to the history.
+func (r *runner) note(e *Entry) Ref {
+	if r.page == nil {
+		r.page = &Page{At: r.Now, Entries: make([]*Entry, 0, 2)}
+		r.Pages++
+		r.put(PageKey(r.ID, r.Pages), r.page)
+	}
+	e.Note = shorten(e.Note)
+	r.Bytes += int64(len(e.Input) + len(e.Output))
+	r.page.Entries = append(r.page.Entries, e)
+	return Ref{Page: r.Pages, Index: len(r.page.Entries) - 1}
+}
+
+// record adds an entry about the step that a thread is at.
+func (r *runner) record(t *Thread, outcome Outcome, e *Entry) Ref {
+	e.Outcome, e.Step, e.Flow, e.Undoing, e.Took = outcome, t.Step, t.Flow, t.undoing(), int64(r.Now-t.Since)
+	if loop := r.loopScope(t); loop != nil {
+		e.Item = loop.Index + 1
+	}
+	return r.note(e)
+}
+
+func (r *runner) entry(ref Ref) *Entry {
+	return get[*Page](r.tx, PageKey(r.ID, ref.Page)).Entries[ref.Index]
+}
+
+// report adds a line about the run to the server's log.
+func (r *runner) report(level, message, step string) {
+	r.change.Logs = append(r.change.Logs, Log{level, message, r.ID, r.Name, step})
+}
+
+func (r *runner) announceRun(eventType string) {
+	r.announce(eventType, map[string]any{
+		"run": r.ID.String(), "kind": r.Kind.String(), "name": r.Name, "key": r.Key, "reason": r.Reason,
+	}, Cause{Run: r.ID, Echoes: r.Cause.Echoes})
+}
+
+func shorten(note string) string {
+	if len(note) <= maxNoteBytes {
+		return note
+	}
+	return strings.ToValidUTF8(note[:maxNoteBytes], "") + "…"
+}
+
+func orNull(json []byte) []byte {
+	if len(json) == 0 {
+		return []byte("null")
+	}
+	return json
+}

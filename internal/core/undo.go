@@ -1,0 +1,37 @@
+package core
+
+import "slices"
+
+// pushUndo notes, in the entry at ref, that the thread's step may have to be undone.
+func (r *runner) pushUndo(t *Thread, e *Entry, ref Ref) {
+	e.Undo = &Undo{Below: r.Undo, Revision: r.Revision, Scope: r.snapshot(t)}
+	r.Undo = ref
+}
+
+// beginUnwinding stops every thread, and keeps the root as the parent of the undos.
+func (r *runner) beginUnwinding() {
+	root := r.Threads[0]
+	r.drop(slices.Clone(r.Threads))
+	r.Threads = []*Thread{{Wait: Joining, Scope: root.Scope, Error: root.Error}}
+	r.Unwinding = true
+	if !r.Undo.IsZero() {
+		r.note(&Entry{Outcome: RunStopping, Note: r.Why})
+	}
+}
+
+// unwind starts the next undo, newest first, or ends the run if there is none.
+func (r *runner) unwind() bool {
+	switch {
+	case len(r.Threads) > 1:
+		return false
+	case r.Undo.IsZero():
+		r.end(r.Goal, r.Why)
+	default:
+		e := r.entry(r.Undo)
+		r.Threads = append(r.Threads, &Thread{
+			ID: r.next(), Flow: e.Flow, Step: e.Step, Since: r.Now, Scope: e.Undo.Scope, Undoes: r.Undo,
+		})
+		r.Undo = e.Undo.Below
+	}
+	return true
+}

@@ -1,0 +1,192 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+
+	"baton.example/baton/internal/core"
+)
+
+// batch is one attempt at a transaction. Each message is applied over the
+// uncommitted changes of those before it, so a record is written once however
+// many messages touch it.
+type batch struct {
+	*loop
+	overlay
+	world core.World
+	out   Batch
+	// claims and logs wait for the commit.
+	claims []claim
+	logs   []core.Log
+}
+
+type claim struct {
+	core.Call
+	lane *lane
+}
+
+func (l *loop) newBatch() *batch {
+	b := &batch{loop: l, out: Batch{Revision: -1}}
+	b.overlay = overlay{cached: &l.cache, slots: map[core.Key]*slot{}}
+	b.world = core.World{Catalog: l.config.Catalogs.Current(), Limits: &l.config.Limits, View: &b.overlay, Now: now()}
+	b.out.Stamp = int64(l.ids.next(b.world.Now))
+	l.lanes.follow(b.world.Catalog)
+	return b
+}
+
+// fill applies the turn's work. Results come first, because the room that they
+// leave in their lanes decides how much backlog to take on.
+func (b *batch) fill(t *turn) (err error) {
+	if err := b.applyAll(t.results, t.contested); err != nil {
+		return err
+	}
+	if !t.pumped && !b.closing {
+		if t.wakes, err = b.pump(b.world.Now); err != nil {
+			return err
+		}
+		t.pumped = true
+	}
+	return b.applyAll(slices.Concat(t.wakes, t.requests), nil)
+}
+
+// applyAll applies jobs in rounds, loading between rounds all that they lacked.
+func (b *batch) applyAll(jobs []*job, needs []core.Key) error {
+	for _, j := range jobs {
+		j.replies, j.loaded = make([]Reply, 0, len(j.messages)), 0
+		for _, message := range j.messages {
+			if key, ok := core.Subject(message); ok {
+				needs = append(needs, key)
+			}
+		}
+	}
+	for len(jobs) > 0 {
+		if err := b.load(b.life, &b.config, needs); err != nil {
+			return err
+		}
+		needs = needs[:0]
+		var waiting []*job
+		for _, j := range jobs {
+			if lacking := b.apply(j); lacking != nil {
+				waiting, needs = append(waiting, j), append(needs, lacking...)
+			}
+		}
+		jobs = waiting
+	}
+	return nil
+}
+
+// apply goes through a job's messages until one lacks a record, and returns what is lacking.
+func (b *batch) apply(j *job) []core.Key {
+	for i := len(j.replies); i < len(j.messages); i++ {
+		b.world.LastID = b.ids.last
+		change := core.Apply(b.world, j.messages[i])
+		if change.Needs != nil {
+			return append(change.Needs, b.foresee(j, i+1)...)
+		}
+		b.ids.last = change.LastID
+		b.keep(j, j.messages[i], &change)
+	}
+	return nil
+}
+
+// foresee tries the later messages of a job and drops their changes, only to
+// learn what they lack: one load then serves them all, and their order holds.
+func (b *batch) foresee(j *job, from int) (needs []core.Key) {
+	if from < j.loaded {
+		return nil
+	}
+	for _, message := range j.messages[from:] {
+		needs = append(needs, core.Apply(b.world, message).Needs...)
+	}
+	if len(needs) == 0 {
+		j.loaded = len(j.messages)
+	}
+	return needs
+}
+
+func (b *batch) keep(j *job, message core.Message, change *core.Change) {
+	reply := Reply{Value: change.Reply}
+	if change.Err != nil {
+		reply.Err = change.Err
+		if change.Err.Kind == core.Internal {
+			b.config.Logger.Error("a message could not be applied", "error", change.Err)
+		}
+	}
+	j.replies = append(j.replies, reply)
+
+	wake, woken := message.(core.Wake)
+	if woken {
+		b.woken = append(b.woken, wake.Task)
+	}
+	for _, offer := range change.Offers {
+		// Only a call taken from the backlog, or one that follows on from a call
+		// in the same lane, may go ahead of what waits there.
+		lane := b.lanes.get(offer.Lane)
+		entitled := woken && wake.Task.Lane == offer.Lane || j.ended.leadsTo(offer.Call)
+		if !b.closing && (entitled || !lane.backlogged(b.world.Now)) && lane.enter(b.world.Now) {
+			b.claims = append(b.claims, claim{offer.Claim(b.node, b.ids.next(b.world.Now)), lane})
+		}
+	}
+	for _, write := range change.Writes {
+		b.write(write)
+	}
+	if change.Current {
+		b.out.Revision = b.world.Catalog.Revision
+	}
+	b.out.Audits = append(b.out.Audits, change.Audits...)
+	b.logs = append(b.logs, change.Logs...)
+}
+
+func (b *batch) store() error {
+	b.collect(&b.out)
+	if len(b.out.Writes)+len(b.out.Checks)+len(b.out.Done) == 0 {
+		return nil
+	}
+	err := b.config.Store.Commit(b.life, &b.out)
+	if err == nil {
+		b.noteStorage(nil)
+	}
+	return err
+}
+
+// release does what had to wait for the commit.
+func (b *batch) release() {
+	for _, c := range b.claims {
+		b.awaited++
+		go b.call(c)
+	}
+	for _, task := range b.out.New {
+		b.lanes.get(task.Lane).expect(task.Due)
+	}
+	b.cache.adopt(&b.out)
+	b.watchers.notify(b.out.Writes)
+	for _, line := range b.logs {
+		b.log(line)
+	}
+}
+
+// abandon gives up the batch's claims. If the commit may have gone through, so
+// may they: a result for each hands it back, and is ignored if it did not.
+func (b *batch) abandon(err error) {
+	refused := errors.Is(err, ErrConflict) || errors.Is(err, ErrStaleCatalog)
+	for _, c := range b.claims {
+		if refused {
+			c.lane.leave()
+			continue
+		}
+		b.awaited++
+		b.inbox.addResult(&job{ended: &ended{claim: c, result: c.result(&core.Failure{Excused: true})}})
+	}
+}
+
+func (b *batch) log(line core.Log) {
+	var level slog.Level
+	_ = level.UnmarshalText([]byte(line.Level)) // The compiler has checked it.
+	var attrs []slog.Attr
+	if line.Run != 0 {
+		attrs = append(attrs, slog.String("run", line.Run.String()), slog.String("name", line.Name), slog.String("step", line.Step))
+	}
+	b.config.Logger.LogAttrs(context.Background(), level, line.Message, attrs...)
+}

@@ -1,0 +1,70 @@
+package engine
+
+import "baton.example/baton/internal/core"
+
+// generationBytes is half of the memory that the cache may use.
+const generationBytes = 16 << 20
+
+// cache keeps recently used records, so that a run's next step seldom reads the
+// database. It may be stale: every commit checks the versions that it relied on.
+// When the young generation is full, the old one is dropped whole.
+type cache struct {
+	young, old map[core.Key]Stored
+	bytes      int
+}
+
+// weight estimates the memory of a record with its JSON parsed.
+func weight(s Stored) int { return 400 + 4*s.Size }
+
+func (c *cache) get(key core.Key) (Stored, bool) {
+	stored, ok := c.young[key]
+	if !ok {
+		if stored, ok = c.old[key]; ok {
+			c.put(key, stored)
+		}
+	}
+	return stored, ok
+}
+
+func (c *cache) put(key core.Key, stored Stored) {
+	c.drop(key)
+	if c.young == nil || c.bytes > generationBytes {
+		c.young, c.old, c.bytes = map[core.Key]Stored{}, c.young, 0
+	}
+	c.young[key] = stored
+	c.bytes += weight(stored)
+}
+
+func (c *cache) drop(key core.Key) {
+	if stored, ok := c.young[key]; ok {
+		c.bytes -= weight(stored)
+		delete(c.young, key)
+	} else {
+		delete(c.old, key)
+	}
+}
+
+// adopt brings the cache up to date with a committed batch.
+func (c *cache) adopt(batch *Batch) {
+	for _, w := range batch.Writes {
+		stored := Stored{w.Record, batch.Stamp, len(w.Body)}
+		if w.Key.Table.Immutable() {
+			stored.Version = 1
+		}
+		if w.Record == nil {
+			c.drop(w.Key)
+		} else {
+			c.put(w.Key, stored)
+		}
+	}
+	// Nothing will ask for a finished run, so its room goes to those that wait.
+	for _, w := range batch.Writes {
+		if run, ok := w.Record.(*core.Run); ok && run.Status.Final() {
+			c.drop(w.Key)
+			c.drop(run.EventKey())
+			for n := run.Pages; n > max(0, run.Pages-32); n-- {
+				c.drop(core.PageKey(run.ID, n))
+			}
+		}
+	}
+}

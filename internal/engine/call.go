@@ -1,0 +1,113 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"baton.example/baton/action"
+	"baton.example/baton/internal/core"
+	"baton.example/baton/internal/expr"
+)
+
+// ended is a call that is over.
+type ended struct {
+	claim
+	result core.Result
+	// tried is true if the call says something about its target, and unavailable is what.
+	tried, unavailable bool
+}
+
+func (c claim) result(failure *core.Failure) core.Result {
+	return core.Result{Run: c.Run, Thread: c.Thread, Token: c.Token, Failure: failure}
+}
+
+// leaveLane frees the call's room and tells the breaker. A failure that only
+// confirms an outage costs the run no attempt.
+func (x *ended) leaveLane(at core.Time) {
+	x.lane.leave()
+	if x.tried {
+		if x.unavailable && x.lane.open() {
+			x.result.Failure.Excused = true
+		}
+		x.lane.observe(!x.unavailable, at)
+	}
+}
+
+// leadsTo reports whether next is the same thread's next call on the same lane.
+func (x *ended) leadsTo(next core.Call) bool {
+	return x != nil && x.Run == next.Run && x.Thread == next.Thread && x.Lane == next.Lane
+}
+
+// call makes a claimed call and hands its result to the loop.
+func (e *Engine) call(c claim) {
+	x := &ended{claim: c, result: c.result(nil)}
+	used := make([]string, len(c.Splices))
+	for i, splice := range c.Splices {
+		used[i] = splice.Name
+	}
+	scrub := func(text string) string { return e.config.Secrets.Scrub(text, used).(string) }
+	defer func() {
+		if p := recover(); p != nil {
+			message := scrub(fmt.Sprintf("action %s panicked: %v", c.Action, p))
+			e.config.Logger.Error("an action panicked", "run", c.Run.String(), "step", c.Step, "stack", string(debug.Stack()))
+			x.result.Failure = &core.Failure{Message: message, Unknown: true}
+		}
+		e.inbox.addResult(&job{ended: x})
+	}()
+
+	ctx, cancel := context.WithTimeout(e.calls, c.Timeout)
+	defer cancel()
+	output, err := e.perform(ctx, x)
+	if err != nil {
+		output = x.classify(ctx, err)
+		x.result.Failure.Message = scrub(x.result.Failure.Message)
+	}
+	if output != nil {
+		x.result.Output = expr.Encode(e.config.Secrets.Scrub(output, used))
+	}
+	if size, limit := len(x.result.Output), e.config.Limits.ValueBytes; size > limit {
+		x.result.Output = nil
+		x.result.Failure = &core.Failure{Message: fmt.Sprintf("the output is %d bytes, over the limit of %d", size, limit), Unknown: true}
+	}
+}
+
+func (e *Engine) perform(ctx context.Context, x *ended) (any, error) {
+	do := e.config.Actions[x.Action]
+	if do == nil {
+		return nil, fmt.Errorf("this server has no action %q", x.Action)
+	}
+	with, err := expr.Unseal(x.With, x.Splices, e.config.Secrets.Lookup)
+	if err != nil {
+		return nil, err
+	}
+	fields, _ := with.(map[string]any)
+	x.tried = true
+	return do(ctx, action.Call{
+		With: fields, IdempotencyKey: x.IdempotencyKey,
+		Run: x.Run.String(), Step: x.Step, Attempt: x.Attempt, Repeat: x.Repeat,
+	})
+}
+
+// classify records an action's error as a failure, and returns the output that came with it.
+func (x *ended) classify(ctx context.Context, err error) (output any) {
+	failure := &core.Failure{Message: err.Error()}
+	x.result.Failure = failure
+	cut := ctx.Err() != nil && errors.Is(err, ctx.Err())
+	if known, ok := errors.AsType[*action.Error](err); ok {
+		failure.Transient, failure.Unknown, failure.RetryAfter = known.Transient, known.Unknown, known.RetryAfter
+		x.unavailable, output = known.Unavailable, known.Output
+	} else if cut {
+		failure.Unknown, x.unavailable = true, true
+	}
+	switch {
+	case cut && errors.Is(err, context.DeadlineExceeded):
+		failure.Message = fmt.Sprintf("timed out after %s: %s", expr.FormatDuration(x.Timeout), failure.Message)
+		failure.Transient, failure.Timeout = true, true
+	case errors.Is(ctx.Err(), context.Canceled):
+		failure.Message = "the server stopped during the call"
+		failure.Transient, failure.Unknown, failure.Excused, x.tried = true, true, true, false
+	}
+	return output
+}

@@ -1,0 +1,135 @@
+package engine
+
+import (
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"baton.example/baton/internal/core"
+	"baton.example/baton/internal/program"
+)
+
+const (
+	// DefaultConcurrency is the calls that a node makes at once on a lane with no target document.
+	DefaultConcurrency = 64
+
+	// tripAfter failures in a row open a lane's breaker. It is well above one
+	// call's retries, so that a single bad call does not hold up the others.
+	tripAfter = 20
+	// An open breaker lets one call through after a pause that doubles up to the last.
+	firstPause, lastPause = time.Second, 15 * time.Second
+)
+
+// lane is this node's share of the traffic to one target, or a lane of timers.
+// What waits in it is in the database; here is only when to look.
+type lane struct {
+	name string
+	// due is when its earliest task is believed to fall due, or zero if it has none.
+	due core.Time
+	// calls is false in the lanes of timers and of nodes, which have no limits.
+	calls bool
+	// abandoned marks the lane of a dead node.
+	abandoned bool
+
+	target   *program.Target
+	inFlight int
+	limiter  *rate.Limiter
+
+	failures int
+	pause    time.Duration
+	probeAt  core.Time
+}
+
+// LaneStatus is the state of a lane on one node.
+type LaneStatus struct {
+	Name            string
+	InFlight, Limit int
+	// Backlog is true if calls are due and waiting. Open is the breaker's state.
+	Backlog, Open bool
+}
+
+func (l *lane) configure(target *program.Target) {
+	if target == l.target {
+		return
+	}
+	l.target, l.limiter = target, nil
+	if target != nil && target.PerSecond > 0 {
+		// A burst of a twentieth of a second keeps the pace even and the commits shared.
+		l.limiter = rate.NewLimiter(rate.Limit(target.PerSecond), max(1, int(target.PerSecond/20)))
+	}
+}
+
+func (l *lane) limit() int {
+	if l.target == nil || l.target.Concurrency == 0 {
+		return DefaultConcurrency
+	}
+	return l.target.Concurrency
+}
+
+func (l *lane) open() bool { return l.failures >= tripAfter }
+
+func (l *lane) backlogged(at core.Time) bool { return l.due != 0 && l.due <= at }
+
+func (l *lane) expect(due core.Time) {
+	if l.due == 0 || due < l.due {
+		l.due = due
+	}
+}
+
+// room is the number of calls that may start at a time.
+func (l *lane) room(at core.Time) int {
+	room := l.limit() - l.inFlight
+	if l.open() {
+		if at < l.probeAt {
+			return 0
+		}
+		room = 1 - l.inFlight
+	}
+	if l.limiter != nil {
+		room = min(room, int(l.limiter.TokensAt(at.Go())))
+	}
+	return max(room, 0)
+}
+
+// roomAt is when there will next be room, or zero if that depends on a result.
+func (l *lane) roomAt(at core.Time) core.Time {
+	if l.inFlight >= l.limit() || l.open() && l.inFlight > 0 {
+		return 0
+	}
+	next := at
+	if l.limiter != nil {
+		if short := 1 - l.limiter.TokensAt(at.Go()); short > 0 {
+			next += core.Time(short/l.target.PerSecond*1000) + 1
+		}
+	}
+	if l.open() {
+		next = max(next, l.probeAt)
+	}
+	return next
+}
+
+// enter takes room for a call, if there is any.
+func (l *lane) enter(at core.Time) bool {
+	if l.room(at) == 0 {
+		return false
+	}
+	if l.limiter != nil {
+		l.limiter.AllowN(at.Go(), 1)
+	}
+	l.inFlight++
+	return true
+}
+
+func (l *lane) leave() { l.inFlight-- }
+
+// observe feeds the breaker with how the target answered a call.
+func (l *lane) observe(available bool, at core.Time) {
+	if available {
+		l.failures, l.pause = 0, 0
+		return
+	}
+	if l.failures++; l.open() && at >= l.probeAt {
+		l.pause = min(max(2*l.pause, firstPause), lastPause)
+		l.probeAt = at.Add(l.pause)
+	}
+}

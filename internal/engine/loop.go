@@ -1,0 +1,132 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"baton.example/baton/internal/core"
+)
+
+const (
+	// stopGrace is how long Stop waits for cancelled calls to report back.
+	stopGrace = 3 * time.Second
+	// outagePause spaces the attempts to commit while storage is failing.
+	outagePause = 250 * time.Millisecond
+	// maxConflicts is how often a batch is applied before its callers are told to try again.
+	maxConflicts = 50
+)
+
+// loop is the state that only the engine's one committing goroutine touches.
+type loop struct {
+	*Engine
+	ids   ids
+	cache cache
+	lanes lanes
+	// unsettled holds results that a storage error kept from being committed.
+	unsettled []*job
+	// awaited counts the calls whose results have not been taken from the inbox.
+	awaited int
+	closing bool
+}
+
+func newLoop(e *Engine) *loop {
+	return &loop{Engine: e, lanes: lanes{byName: map[string]*lane{}}}
+}
+
+func (l *loop) run() {
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for {
+		m := l.inbox.take()
+		l.closing = m.closing
+		err := l.turn(m)
+		switch {
+		case m.more:
+			continue
+		case l.life.Err() != nil || l.closing && l.awaited == 0 && l.unsettled == nil:
+			return
+		case err != nil:
+			waitFor(l.life.Done(), outagePause)
+			continue
+		}
+		if next := l.lanes.nextWork(now()); next != 0 && !l.closing {
+			timer.Reset(time.Until(next.Go()))
+		} else {
+			timer.Stop()
+		}
+		select {
+		case <-l.inbox.signal:
+		case <-timer.C:
+		case <-l.life.Done():
+		}
+	}
+}
+
+// turn commits one batch: the results that are in, then what has come due, then new requests.
+func (l *loop) turn(m mail) error {
+	if m.pulse != nil {
+		l.lanes.adopt(m.pulse)
+		status := l.lanes.status(now())
+		l.laneStatus.Store(&status)
+	}
+	for _, result := range m.results {
+		l.awaited--
+		result.ended.leaveLane(now())
+		result.messages = []core.Message{result.ended.result}
+	}
+	t := turn{results: slices.Concat(l.unsettled, m.results), requests: m.requests}
+	l.unsettled = nil
+
+	err := l.commit(&t)
+	if err != nil {
+		l.cache = cache{}
+		l.unsettled = t.results
+		l.lanes.stale = true
+		l.noteStorage(err)
+		err = fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	for _, request := range t.requests {
+		request.done <- err
+	}
+	return err
+}
+
+// turn is the work of one batch, kept over its conflicts.
+type turn struct {
+	results, wakes, requests []*job
+	pumped                   bool
+	// contested lists what the last attempt read, to be loaded afresh.
+	contested []core.Key
+}
+
+// commit applies and stores a turn's work, again if other nodes get in the way.
+func (l *loop) commit(t *turn) error {
+	for conflicts := 0; ; conflicts++ {
+		b := l.newBatch()
+		err := b.fill(t)
+		if err == nil {
+			err = b.store()
+		}
+		if err == nil {
+			b.release()
+			return nil
+		}
+		b.abandon(err)
+		switch {
+		case conflicts == maxConflicts:
+			return err
+		case errors.Is(err, ErrStaleCatalog):
+			if err := l.config.Catalogs.Refresh(l.life); err != nil {
+				return err
+			}
+		case errors.Is(err, ErrConflict):
+			t.contested = b.forget()
+			time.Sleep(rand.N(time.Duration(conflicts)*200*time.Microsecond + 1))
+		default:
+			return err
+		}
+	}
+}
