@@ -1,0 +1,84 @@
+package intake
+
+import (
+	"encoding/base64"
+	"strings"
+	"unicode/utf8"
+
+	"baton.example/baton/internal/core"
+	"baton.example/baton/internal/expr"
+)
+
+// cloudMedia begins the media types of the structured and batch modes.
+const cloudMedia = "application/cloudevents"
+
+// newCloudEvent is newEvent, with what CloudEvents also requires.
+func newCloudEvent(specVersion, id, typ, source, time any) (core.Event, error) {
+	if version, _ := asText("specversion", specVersion); version != "1.0" {
+		return core.Event{}, invalid(`a CloudEvent must have the specversion "1.0"`)
+	}
+	event, err := newEvent(id, typ, source, time)
+	switch {
+	case err != nil:
+		return event, err
+	case event.ID == "":
+		return event, invalid("a CloudEvent must have an id")
+	case event.Source == "":
+		return event, invalid("a CloudEvent must have a source")
+	}
+	return event, nil
+}
+
+// cloudEvent reads the structured mode, where attributes and data share one object.
+func (f *fields) cloudEvent(limits core.Limits) (core.Event, error) {
+	event, err := newCloudEvent(scalar(f.specVersion), scalar(f.id), scalar(f.typ), scalar(f.source), scalar(f.time))
+	if err != nil {
+		return event, err
+	}
+	encoded := scalar(f.dataBase64)
+	if encoded == nil {
+		if f.data != nil {
+			event.Data, err = checkJSON("data", f.data, limits)
+		}
+		return event, err
+	}
+	if scalar(f.data) != nil {
+		return event, invalid("a CloudEvent has data or data_base64, not both")
+	}
+	text, isText := encoded.(string)
+	content, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "=\r\n"))
+	if !isText || err != nil {
+		return event, invalid("data_base64 is not base64")
+	}
+	contentType, _ := scalar(f.dataContentType).(string)
+	event.Data, err = cloudData(contentType, content, limits)
+	return event, err
+}
+
+// binaryCloudEvent reads the binary mode, where the transport's headers hold
+// the attributes and the body is the data.
+func binaryCloudEvent(attribute func(name string) any, contentType string, body []byte, limits core.Limits) (core.Event, error) {
+	event, err := newCloudEvent(attribute("specversion"), attribute("id"), attribute("type"), attribute("source"), attribute("time"))
+	if err == nil {
+		event.Data, err = cloudData(contentType, body, limits)
+	}
+	return event, err
+}
+
+// cloudData gives data of any media type as JSON: itself, a string of its
+// text, or a string of its bytes in base64.
+func cloudData(contentType string, content []byte, limits core.Limits) ([]byte, error) {
+	if err := checkSize("data", content, limits); err != nil || len(content) == 0 {
+		return nil, err
+	}
+	media, json := mediaType(contentType), trim(content)
+	unlabelled := media == "" || media == formMedia // what curl sends when told nothing
+	switch {
+	case strings.HasSuffix(media, "/json") || strings.HasSuffix(media, "+json"),
+		unlabelled && (opensWith(json, '{') || opensWith(json, '[') || expr.Validate(json, 0) == nil):
+		return checkJSON("data", json, limits)
+	case media == "application/octet-stream" || !utf8.Valid(content):
+		return expr.Encode(base64.StdEncoding.EncodeToString(content)), nil
+	}
+	return expr.Encode(string(content)), nil
+}

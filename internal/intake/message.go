@@ -1,0 +1,139 @@
+package intake
+
+import (
+	"strings"
+	"time"
+
+	"baton.example/baton/internal/core"
+	"baton.example/baton/internal/expr"
+	"baton.example/baton/internal/program"
+)
+
+// Delivery is a message as a broker hands it over. Properties that the
+// producer did not set are zero.
+type Delivery struct {
+	ID, RoutingKey, Exchange   string
+	ContentType, CorrelationID string
+	Type, AppID                string
+	Timestamp                  time.Time
+	// Headers holds values, as package expr defines them.
+	Headers map[string]any
+	Body    []byte
+}
+
+// Message reads a message that was kept as a dead letter.
+func Message(broker *program.Broker, vars map[string]any, raw core.RawMessage, limits core.Limits) (core.Event, error) {
+	envelope, _ := decode(raw.Envelope).(map[string]any)
+	text := func(name string) string {
+		value, _ := envelope[name].(string)
+		return value
+	}
+	d := Delivery{
+		ID: text("id"), RoutingKey: text("routing_key"), Exchange: text("exchange"),
+		ContentType: text("content_type"), CorrelationID: text("correlation_id"),
+		Type: text("type"), AppID: text("app_id"), Body: raw.Body,
+	}
+	d.Headers, _ = envelope["headers"].(map[string]any)
+	d.Timestamp, _ = time.Parse(time.RFC3339, text("timestamp")) // zero if there is none
+	return d.Event(broker, vars, limits)
+}
+
+// Event reads the message. The event has no id if the message gives none.
+func (d *Delivery) Event(broker *program.Broker, vars map[string]any, limits core.Limits) (core.Event, error) {
+	if strings.HasPrefix(mediaType(d.ContentType), cloudMedia) {
+		return readObject(trim(d.Body), true, limits)
+	}
+	if d.cloudAttribute("specversion") != nil {
+		return binaryCloudEvent(d.cloudAttribute, d.ContentType, d.Body, limits)
+	}
+
+	data, err := checkJSON("the body", trim(d.Body), limits)
+	if err != nil {
+		return core.Event{}, err
+	}
+	event := core.Event{Source: Source(broker), ID: d.ID, Type: d.RoutingKey, Data: data}
+	if d.dated() {
+		event.Time = core.TimeOf(d.Timestamp)
+	}
+	var env *expr.Env
+	if broker.ID != nil || broker.Payload != nil {
+		env = &expr.Env{expr.Message: d.envelope(), expr.Body: decode(data), expr.Vars: vars}
+	}
+	if broker.ID != nil {
+		event.ID, err = mapText("id", broker.ID, env)
+	} else if event.ID == "" {
+		event.ID, err = eventID(data, limits)
+	}
+	if err == nil && broker.Payload != nil {
+		event.Data, err = mapPayload(broker.Payload, env, limits)
+	}
+	if err != nil {
+		return core.Event{}, err
+	}
+	return event, checkNames(&event)
+}
+
+// Reject returns the input that keeps the message as a dead letter, for [Message] to read again.
+func (d *Delivery) Reject(broker *program.Broker, reason error) core.Reject {
+	return core.Reject{
+		Source: Source(broker),
+		Type:   strings.ToValidUTF8(d.RoutingKey, "\uFFFD"),
+		Reason: reason.Error(),
+		Raw:    core.RawMessage{Broker: broker.Name, Envelope: expr.Encode(d.envelope()), Body: d.Body},
+	}
+}
+
+// Source is the source of a broker's events, unless they are CloudEvents.
+func Source(broker *program.Broker) string { return "broker:" + broker.Name }
+
+// envelope is what mappings see as message. A property that is not set is null.
+func (d *Delivery) envelope() map[string]any {
+	orNull := func(text string) any {
+		if text == "" {
+			return nil
+		}
+		return text
+	}
+	envelope := map[string]any{
+		"id": orNull(d.ID), "routing_key": d.RoutingKey, "exchange": d.Exchange, "headers": d.Headers,
+		"content_type": orNull(d.ContentType), "correlation_id": orNull(d.CorrelationID),
+		"timestamp": nil, "type": orNull(d.Type), "app_id": orNull(d.AppID),
+	}
+	if d.dated() {
+		envelope["timestamp"] = core.TimeOf(d.Timestamp).String()
+	}
+	return envelope
+}
+
+// dated reports whether the timestamp can be believed. AMQP counts seconds,
+// and a producer that writes milliseconds lands in a year of five digits.
+func (d *Delivery) dated() bool {
+	return d.Timestamp.Unix() > 0 && d.Timestamp.UTC().Year() <= 9999
+}
+
+// cloudAttribute finds a CloudEvents attribute, under either prefix of the AMQP binding.
+func (d *Delivery) cloudAttribute(name string) any {
+	for header, value := range d.Headers {
+		if rest, ok := cutPrefixFold(header, "cloudEvents"); ok && (rest == "_"+name || rest == ":"+name) {
+			return value
+		}
+	}
+	return nil
+}
+
+// eventID finds the event_id of a body without parsing the rest of it.
+func eventID(body []byte, limits core.Limits) (string, error) {
+	if !opensWith(body, '{') {
+		return "", nil
+	}
+	var id []byte
+	if err := split(body, limits, func(name string, value []byte) bool {
+		if name == "event_id" {
+			id = value
+		}
+		return id == nil
+	}); err != nil {
+		return "", err
+	}
+	return asText("event_id", scalar(id))
+}

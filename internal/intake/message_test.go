@@ -1,0 +1,52 @@
+package intake_test
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"baton.example/baton/internal/expr"
+	"baton.example/baton/internal/intake"
+	"baton.example/baton/internal/program"
+)
+
+func TestMessage(t *testing.T) {
+	type message = intake.Delivery
+	full := message{
+		ID: "m", Exchange: "x", ContentType: "text/plain", CorrelationID: "c", Type: "T", AppID: "a",
+		Timestamp: time.Unix(1, 0), Headers: map[string]any{"n": expr.Number("1")},
+	}
+	cloud := map[string]any{"cloudEvents_specversion": "1.0", "cloudEvents:id": "1", "cloudEvents_source": "/s", "cloudEvents_type": "t"}
+	tests := []struct {
+		name, id, payload string
+		message           message
+		body, want        string
+	}{
+		{"no properties", "", "", message{}, "\uFEFF{\"a\": 1}\n", `broker:main||k|0|{"a": 1}`},
+		{"message id first", "", "", message{ID: "m"}, `{"event_id":"e"}`, `broker:main|m|k|0|{"event_id":"e"}`},
+		{"event_id", "", "body.data", message{}, `{"data":{"event_id":1},"event_id":12345678901234567890}`, `broker:main|12345678901234567890|k|0|{"event_id":1}`},
+		{"a list has no event_id", "", "", message{}, `["event_id"]`, `broker:main||k|0|["event_id"]`},
+		{"null id", "message.correlation_id", "", message{ID: "m"}, `1`, `broker:main||k|0|1`},
+		{"no headers", "message.headers.n ?? 5", "", message{}, `1`, `broker:main|5|k|0|1`},
+		{"every property", "message.headers.n", "message", full, `{}`, `broker:main|1|k|1000|{"app_id":"a","content_type":"text/plain","correlation_id":"c",` +
+			`"exchange":"x","headers":{"n":1},"id":"m","routing_key":"k","timestamp":"1970-01-01T00:00:01Z","type":"T"}`},
+		{"timestamp in milliseconds", "", "", message{Timestamp: time.Unix(1798894513000, 0)}, `1`, `broker:main||k|0|1`},
+		{"empty", "", "", message{}, ``, "error: the body: invalid JSON: it is empty"},
+		{"cut short", "", "", message{}, `{`, "error: the body: invalid JSON…"},
+		{"failed mapping", "", "body.data", message{}, `{}`, "error: payload: …"},
+		{"binary CloudEvent", "body.x", "body.x", message{Headers: cloud, ContentType: "text/plain"}, `hi`, `/s|1|t|0|"hi"`},
+		{"structured CloudEvent", "body.x", "body.x", message{ContentType: "application/cloudevents+json"},
+			`{"specversion":"1.0","id":"1","source":"/s","type":"t","data":2}`, `/s|1|t|0|2`},
+	}
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			broker := &program.Broker{Header: program.Header{Name: "main"}, ID: mapping(t, test.id), Payload: mapping(t, test.payload)}
+			d := test.message
+			d.RoutingKey, d.Body = "k", []byte(test.body)
+			expect(t, show(d.Event(broker, nil, limits)), test.want)
+
+			// Kept as a dead letter, it reads the same.
+			expect(t, show(intake.Message(broker, nil, d.Reject(broker, errors.New("why")).Raw, limits)), test.want)
+		})
+	}
+}
