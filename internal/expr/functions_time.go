@@ -55,8 +55,9 @@ var timeFunctions = map[string]function{
 // date is date(text), date(text, offset) or date(text, layout, offset).
 func date(f *frame, a arguments) (any, error) {
 	units := parseCost + cost(a[0])
-	if text, ok := a[0].(string); ok && !strings.Contains(text, "T") {
-		units *= 2 // other spellings are found by trial
+	text, isText := a[0].(string)
+	if _, err := time.Parse(time.RFC3339, brief(text)); isText && err != nil {
+		units += 10 * parseCost // other spellings are found by trial
 	}
 	if err := f.spend(units); err != nil {
 		return nil, err
@@ -68,7 +69,6 @@ func date(f *frame, a arguments) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, isText := a[0].(string)
 	if len(a) == 2 || !isText {
 		return timeIn(a[0], zone)
 	}
