@@ -1,0 +1,121 @@
+-- Users' text is bytea throughout, because text refuses NUL and invalid UTF-8.
+
+CREATE TABLE events (
+    seq      bigint PRIMARY KEY,
+    identity bytea NOT NULL UNIQUE,
+    body     bytea NOT NULL
+);
+
+-- Spare room lets an update that keeps the status stay on its page and leave the indexes alone.
+CREATE TABLE runs (
+    id      bigint PRIMARY KEY,
+    -- Lists go by this copy of the id. With no column in common, the planner can
+    -- take neither a list's index to find an id, nor the primary key to make a list.
+    place   bigint GENERATED ALWAYS AS (id) STORED,
+    version bigint NOT NULL,
+    status  bigint NOT NULL,
+    name    bytea NOT NULL,
+    keyed   bytea, -- the business key and then the name
+    body    bytea NOT NULL
+) WITH (fillfactor = 70, autovacuum_vacuum_scale_factor = 0.05);
+CREATE INDEX runs_by_name ON runs (name, status, place);
+CREATE INDEX runs_by_keyed ON runs (keyed, status, place) WHERE keyed IS NOT NULL;
+
+CREATE TABLE pages (
+    run  bigint NOT NULL,
+    n    bigint NOT NULL,
+    body bytea NOT NULL,
+    PRIMARY KEY (run, n)
+);
+
+CREATE TABLE dead_letters (
+    id      bigint PRIMARY KEY,
+    version bigint NOT NULL,
+    body    bytea NOT NULL
+);
+
+CREATE TABLE cells (
+    family  bigint NOT NULL,
+    n       bigint NOT NULL,
+    version bigint NOT NULL,
+    name    bytea NOT NULL,
+    body    bytea NOT NULL,
+    PRIMARY KEY (family, name, n)
+) WITH (fillfactor = 70);
+
+-- Dead rows gather at the head of each lane, where every search starts. So vacuum
+-- goes by their number, however many live ones sleep behind them, and never
+-- takes the exclusive lock that shrinking the file needs.
+CREATE TABLE tasks (
+    due        bigint NOT NULL,
+    holder     bigint,
+    held_until timestamptz,
+    lane       bytea NOT NULL,
+    owner      bytea NOT NULL,
+    full_lane  bytea, -- set only when lane had to be shortened
+    full_owner bytea,
+    PRIMARY KEY (lane, due, owner)
+) WITH (
+    fillfactor = 80,
+    autovacuum_vacuum_scale_factor = 0,
+    autovacuum_vacuum_threshold = 5000,
+    autovacuum_vacuum_cost_delay = 0,
+    vacuum_index_cleanup = on,
+    vacuum_truncate = false
+);
+
+CREATE TABLE nodes (
+    id      bigint PRIMARY KEY,
+    expires timestamptz NOT NULL
+);
+
+CREATE TABLE audit (
+    id     bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    at     bigint NOT NULL,
+    actor  bytea NOT NULL,
+    action bytea NOT NULL,
+    target bytea NOT NULL,
+    detail bytea NOT NULL
+);
+
+CREATE TABLE tokens (
+    id      bigint PRIMARY KEY,
+    created bigint NOT NULL,
+    expires bigint NOT NULL,
+    hash    bytea NOT NULL UNIQUE,
+    name    bytea NOT NULL,
+    role    bytea NOT NULL,
+    actor   bytea NOT NULL
+);
+
+CREATE TABLE definitions (
+    version  bigint NOT NULL,
+    revision bigint NOT NULL,
+    deleted  bigint NOT NULL,
+    at       bigint NOT NULL,
+    kind     bytea NOT NULL,
+    name     bytea NOT NULL,
+    actor    bytea NOT NULL,
+    hash     bytea NOT NULL,
+    listens  bytea NOT NULL,
+    source   bytea NOT NULL,
+    PRIMARY KEY (kind, name, version)
+);
+CREATE INDEX definitions_by_revision ON definitions (revision);
+
+CREATE TABLE dir_hashes (
+    kind bytea NOT NULL,
+    name bytea NOT NULL,
+    hash bytea NOT NULL,
+    PRIMARY KEY (kind, name)
+);
+
+-- Large bodies compress several times faster with lz4, where the server has it.
+DO $$
+BEGIN
+    ALTER TABLE events ALTER body SET COMPRESSION lz4;
+    ALTER TABLE runs ALTER body SET COMPRESSION lz4;
+    ALTER TABLE pages ALTER body SET COMPRESSION lz4;
+    ALTER TABLE cells ALTER body SET COMPRESSION lz4;
+EXCEPTION WHEN feature_not_supported THEN
+END $$;

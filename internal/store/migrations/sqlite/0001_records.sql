@@ -1,0 +1,92 @@
+-- Users' text is BLOB throughout. A table with large bodies keeps its rowid,
+-- because a search of a WITHOUT ROWID table reads each whole row that it compares.
+
+CREATE TABLE events (
+    seq      INTEGER PRIMARY KEY,
+    identity BLOB NOT NULL UNIQUE,
+    body     BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE runs (
+    id      INTEGER PRIMARY KEY,
+    version INTEGER NOT NULL,
+    status  INTEGER NOT NULL,
+    name    BLOB NOT NULL,
+    keyed   BLOB, -- the business key and then the name
+    body    BLOB NOT NULL
+) STRICT;
+-- Every index ends with the rowid, which is the id.
+CREATE INDEX runs_by_name ON runs (name, status);
+CREATE INDEX runs_by_keyed ON runs (keyed, status) WHERE keyed IS NOT NULL;
+
+CREATE TABLE pages (
+    run  INTEGER NOT NULL,
+    n    INTEGER NOT NULL,
+    body BLOB NOT NULL,
+    PRIMARY KEY (run, n)
+) STRICT;
+
+CREATE TABLE dead_letters (
+    id      INTEGER PRIMARY KEY,
+    version INTEGER NOT NULL,
+    body    BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE cells (
+    family  INTEGER NOT NULL,
+    name    BLOB NOT NULL,
+    n       INTEGER NOT NULL,
+    version INTEGER NOT NULL,
+    body    BLOB NOT NULL,
+    PRIMARY KEY (family, name, n)
+) STRICT;
+
+CREATE TABLE tasks (
+    lane       BLOB NOT NULL,
+    due        INTEGER NOT NULL,
+    owner      BLOB NOT NULL,
+    full_lane  BLOB, -- set only when lane had to be shortened
+    full_owner BLOB,
+    PRIMARY KEY (lane, due, owner)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE audit (
+    id     INTEGER PRIMARY KEY,
+    at     INTEGER NOT NULL,
+    actor  BLOB NOT NULL,
+    action BLOB NOT NULL,
+    target BLOB NOT NULL,
+    detail BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE tokens (
+    id      INTEGER PRIMARY KEY,
+    created INTEGER NOT NULL,
+    expires INTEGER NOT NULL,
+    hash    BLOB NOT NULL UNIQUE,
+    name    BLOB NOT NULL,
+    role    BLOB NOT NULL,
+    actor   BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE definitions (
+    kind     BLOB NOT NULL,
+    name     BLOB NOT NULL,
+    version  INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    deleted  INTEGER NOT NULL,
+    at       INTEGER NOT NULL,
+    actor    BLOB NOT NULL,
+    hash     BLOB NOT NULL,
+    listens  BLOB NOT NULL,
+    source   BLOB NOT NULL,
+    PRIMARY KEY (kind, name, version)
+) STRICT;
+CREATE INDEX definitions_by_revision ON definitions (revision);
+
+CREATE TABLE dir_hashes (
+    kind BLOB NOT NULL,
+    name BLOB NOT NULL,
+    hash BLOB NOT NULL,
+    PRIMARY KEY (kind, name)
+) STRICT, WITHOUT ROWID;

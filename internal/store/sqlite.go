@@ -1,0 +1,210 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	_ "modernc.org/sqlite" // the driver
+
+	"baton.example/baton/internal/core"
+)
+
+// ErrInUse says that another server has the SQLite file open.
+var ErrInUse = errors.New("another Baton server is using it: stop that one, choose another file, or use PostgreSQL to run several")
+
+const sqliteReaders = 4
+
+// sqlite is the dialect of a file that one process owns.
+type sqlite struct {
+	lock    *flock.Flock
+	writer  *sqliteWriter
+	readers *sql.DB
+	// These are prepared once on each reader. loads has one for each table of records.
+	loads              map[*table]*sql.Stmt
+	lanesStmt, dueStmt *sql.Stmt
+}
+
+func openSQLite(ctx context.Context, path string) (dialect, *sql.DB, error) {
+	s := &sqlite{loads: map[*table]*sql.Stmt{}}
+	if err := s.open(ctx, path); err != nil {
+		_ = s.close()
+		return nil, nil, fmt.Errorf("open the database %s: %w", path, err)
+	}
+	return s, s.readers, nil
+}
+
+func (s *sqlite) open(ctx context.Context, path string) error {
+	path, err := createPrivate(path)
+	if err != nil {
+		return err
+	}
+	// The lock has a file of its own, to stay clear of SQLite's locks on the database.
+	s.lock = flock.New(path+".lock", flock.SetPermissions(0o600))
+	if locked, err := s.lock.TryLock(); err != nil {
+		return err
+	} else if !locked {
+		return ErrInUse
+	}
+	if s.writer, err = openWriter(ctx, path); err != nil {
+		return err
+	}
+	if s.readers, err = sql.Open("sqlite", sqliteURI(path, "query_only(1)", "cache_size(-1024)")); err != nil {
+		return err
+	}
+	s.readers.SetMaxOpenConns(sqliteReaders)
+	s.readers.SetMaxIdleConns(sqliteReaders)
+	for _, statement := range statements {
+		if statement.verb == load {
+			if s.loads[statement.table], err = s.readers.PrepareContext(ctx, sqliteSQL(statement)); err != nil {
+				return err
+			}
+		}
+	}
+	if s.lanesStmt, err = s.readers.PrepareContext(ctx, lanesQuery); err != nil {
+		return err
+	}
+	s.dueStmt, err = s.readers.PrepareContext(ctx,
+		`SELECT `+taskColumns+` FROM tasks t WHERE lane = ? AND due <= ? ORDER BY due, owner LIMIT ?`)
+	return err
+}
+
+// createPrivate makes a missing file, for its owner alone, and returns its real
+// path. SQLite gives its other files the same mode.
+func createPrivate(path string) (string, error) {
+	// An existing file is not opened: closing it would drop this process's POSIX locks on it.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if err == nil {
+		err = file.Close()
+	}
+	if err != nil && !errors.Is(err, fs.ErrExist) {
+		return "", err
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return "", errors.New("it is a directory: name a file inside it")
+	}
+	if path, err = filepath.EvalSymlinks(path); err != nil {
+		return "", err
+	}
+	return filepath.Abs(path)
+}
+
+// sqliteURI escapes an absolute path, so that no character in it starts the options.
+func sqliteURI(path string, pragmas ...string) string {
+	path = filepath.ToSlash(path)
+	if !strings.HasPrefix(path, "/") { // It starts with a Windows drive.
+		path = "/" + path
+	}
+	options := url.Values{"_pragma": append(pragmas, "busy_timeout(5000)", "temp_store(memory)")}
+	return (&url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}).String()
+}
+
+func (s *sqlite) close() error {
+	var errs []error
+	if s.readers != nil {
+		errs = append(errs, s.readers.Close())
+	}
+	if s.writer != nil { // As the last connection, it folds the log into the file.
+		errs = append(errs, s.writer.close())
+	}
+	if s.lock != nil {
+		errs = append(errs, s.lock.Close())
+	}
+	return errors.Join(errs...)
+}
+
+func (*sqlite) traits() traits { return traits{place: "id"} }
+
+func (s *sqlite) write(ctx context.Context, tx *transaction) error { return s.writer.write(ctx, tx) }
+
+func (s *sqlite) snapshot(ctx context.Context) (*sql.Tx, error) { return s.readers.BeginTx(ctx, nil) }
+
+func (s *sqlite) fetch(ctx context.Context, steps []*step, found func(*step, int, int64, []byte) error) error {
+	// One transaction takes the file's locks once for all the rows.
+	tx, err := s.snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	ctx = context.WithoutCancel(ctx) // Watching a context would cost the driver more than a lookup.
+	for _, step := range steps {
+		stmt := tx.StmtContext(ctx, s.loads[step.table])
+		args := make([]any, len(step.args))
+		for row := range step.rows {
+			for i := range args {
+				args[i] = step.value(row, i)
+			}
+			var version int64
+			var body []byte
+			err := stmt.QueryRowContext(ctx, args...).Scan(&version, &body)
+			if err == nil {
+				err = found(step, row, version, body)
+			}
+			if err != nil && !errors.Is(err, sql.ErrNoRows) {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *sqlite) lanes(ctx context.Context) ([]core.Task, error) {
+	rows, err := s.lanesStmt.QueryContext(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return scanAll(rows, scanLane)
+}
+
+func (s *sqlite) due(ctx context.Context, lane []byte, by core.Time, limit int) ([]core.Task, error) {
+	rows, err := s.dueStmt.QueryContext(ctx, lane, int64(by), limit)
+	if err != nil {
+		return nil, err
+	}
+	return scanAll(rows, scanTask)
+}
+
+// beat writes nothing: the lock on the file proves that every other node is dead.
+func (s *sqlite) beat(ctx context.Context, node core.ID, lease time.Duration) ([]core.ID, error) {
+	if err := s.readers.PingContext(ctx); err != nil || lease <= 0 {
+		return nil, err
+	}
+	return []core.ID{node}, nil
+}
+
+// sqliteSQL writes a statement for one row. OR FAIL spares SQLite a journal for
+// undoing the one statement, which is of no use when any failure undoes them all.
+func sqliteSQL(s *statement) string {
+	name, where := s.table.name, spell(s.where, "@ = ?", " AND ")
+	switch s.verb {
+	case load:
+		return fmt.Sprintf("SELECT %s FROM %s t WHERE %s", s.table.loaded(), name, where)
+	case absent:
+		return fmt.Sprintf("SELECT NOT EXISTS (SELECT 1 FROM %s WHERE %s)", name, where)
+	case present:
+		return fmt.Sprintf("SELECT EXISTS (SELECT 1 FROM %s WHERE %s)", name, where)
+	case remove, discard:
+		return fmt.Sprintf("DELETE FROM %s WHERE %s", name, where)
+	case update, rewrite:
+		return fmt.Sprintf("UPDATE OR FAIL %s SET %s WHERE %s", name, spell(s.set, "@ = ?", ", "), where)
+	default:
+		return fmt.Sprintf("INSERT OR FAIL INTO %s (%s) VALUES (%s) ON CONFLICT DO NOTHING",
+			name, spell(s.set, "@", ", "), spell(s.set, "?", ", "))
+	}
+}
+
+// value returns one argument of one row.
+func (s *step) value(row, arg int) any {
+	if s.args[arg].isBytes {
+		return s.values[arg].blobs[row]
+	}
+	return s.values[arg].ints[row]
+}

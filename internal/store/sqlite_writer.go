@@ -1,0 +1,229 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"os"
+
+	"baton.example/baton/internal/engine"
+)
+
+// The write-ahead log is copied into the file, as far as readers allow, each
+// time it has checkpointPages. It can start over only at a moment when nobody
+// reads from it, so past maxLogBytes the writer waits for one.
+const (
+	checkpointPages = 4000
+	maxLogBytes     = 32 << 20
+)
+
+// sqliteWriter is the one connection that writes. It uses the driver's own
+// statements, which stay prepared, to keep the cost of a row low.
+type sqliteWriter struct {
+	// turn is held, by sending to it, to use any other field.
+	turn     chan struct{}
+	pool     *sql.DB
+	conn     *sql.Conn
+	prepared map[string]sqliteStmt
+	// texts is indexed like statements.
+	texts []string
+
+	logPath string
+	// logLimit is the size of the log above which to wait for readers.
+	logLimit int64
+}
+
+// sqliteStmt is the part of the driver's statement that the writer uses.
+type sqliteStmt interface {
+	driver.StmtExecContext
+	driver.StmtQueryContext
+	Close() error
+}
+
+func openWriter(ctx context.Context, path string) (*sqliteWriter, error) {
+	pool, err := sql.Open("sqlite", sqliteURI(path,
+		"journal_mode(wal)", "synchronous(full)",
+		"fullfsync(1)", // On macOS a plain fsync stops at the disk's cache.
+		"cache_size(-8192)",
+		fmt.Sprintf("wal_autocheckpoint(%d)", checkpointPages),
+		fmt.Sprintf("journal_size_limit(%d)", maxLogBytes),
+	)+"&_txlock=immediate")
+	if err != nil {
+		return nil, err
+	}
+	w := &sqliteWriter{
+		turn: make(chan struct{}, 1), pool: pool, prepared: map[string]sqliteStmt{},
+		logPath: path + "-wal", logLimit: maxLogBytes,
+	}
+	for _, s := range statements {
+		w.texts = append(w.texts, sqliteSQL(s))
+	}
+	if w.conn, err = pool.Conn(ctx); err != nil {
+		return nil, errors.Join(err, pool.Close())
+	}
+	if err := w.migrate(ctx); err != nil {
+		_ = w.close()
+		return nil, err
+	}
+	return w, nil
+}
+
+func (w *sqliteWriter) migrate(ctx context.Context) error {
+	tx, err := w.conn.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	if err := migrate(ctx, tx, "sqlite"); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+func (w *sqliteWriter) close() error {
+	w.turn <- struct{}{}
+	defer func() { <-w.turn }()
+	for _, stmt := range w.prepared {
+		_ = stmt.Close()
+	}
+	clear(w.prepared)
+	_ = w.conn.Close() // It only returns to the pool.
+	return w.pool.Close()
+}
+
+// write heeds ctx only until its turn comes. After that it waits for nothing but the disk.
+func (w *sqliteWriter) write(ctx context.Context, tx *transaction) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	select {
+	case w.turn <- struct{}{}:
+		defer func() { <-w.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	return w.conn.Raw(func(conn any) error {
+		s := sqliteSession{conn.(driver.Conn), w}
+		if err := s.boundLog(); err != nil {
+			return fmt.Errorf("checkpoint: %w", err)
+		}
+		err := s.commit(tx)
+		if err != nil {
+			_, _ = s.exec("ROLLBACK", nil) // After some errors SQLite has done so already.
+		}
+		return err
+	})
+}
+
+// sqliteSession is the writer during one turn.
+type sqliteSession struct {
+	raw driver.Conn
+	*sqliteWriter
+}
+
+func (s sqliteSession) commit(tx *transaction) error {
+	if _, err := s.exec("BEGIN IMMEDIATE", nil); err != nil {
+		return fmt.Errorf("begin: %w", err)
+	}
+	if tx.revision >= 0 {
+		if latest, err := s.query(revisionQuery, nil); err != nil {
+			return fmt.Errorf("read the revision: %w", err)
+		} else if latest != tx.revision {
+			return engine.ErrStaleCatalog
+		}
+	}
+	for step := range tx.all() {
+		if err := s.apply(step); err != nil {
+			return fmt.Errorf("%s %s: %w", step.verb, step.table.name, err)
+		}
+	}
+	if _, err := s.exec("COMMIT", nil); err != nil {
+		return fmt.Errorf("commit: %w", err)
+	}
+	return nil
+}
+
+func (s sqliteSession) apply(step *step) error {
+	run := s.exec
+	if step.verb == absent || step.verb == present {
+		run = s.query
+	}
+	args := make([]driver.NamedValue, len(step.args))
+	for row := range step.rows {
+		for i := range args {
+			args[i] = driver.NamedValue{Ordinal: i + 1, Value: step.value(row, i)}
+		}
+		matched, err := run(s.texts[step.index], args)
+		if err != nil {
+			return err
+		}
+		if matched == 0 && !step.verb.lenient() {
+			return engine.ErrConflict
+		}
+	}
+	return nil
+}
+
+// boundLog makes the log start over if overlapping readers have let it outgrow its limit.
+func (s sqliteSession) boundLog() error {
+	info, err := os.Stat(s.logPath)
+	if err != nil {
+		return err
+	}
+	if info.Size() <= maxLogBytes {
+		s.logLimit = maxLogBytes
+	}
+	if info.Size() <= s.logLimit {
+		return nil
+	}
+	// If this wait is in vain, another program is reading, perhaps for a backup.
+	// It must not hold up every commit.
+	s.logLimit = info.Size() + maxLogBytes
+	_, err = s.exec("PRAGMA wal_checkpoint(RESTART)", nil)
+	return err
+}
+
+// exec returns the number of rows changed.
+func (s sqliteSession) exec(text string, args []driver.NamedValue) (int64, error) {
+	stmt, err := s.prepare(text)
+	if err != nil {
+		return 0, err
+	}
+	result, err := stmt.ExecContext(context.Background(), args)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+// query returns the one integer that a query gives.
+func (s sqliteSession) query(text string, args []driver.NamedValue) (int64, error) {
+	stmt, err := s.prepare(text)
+	if err != nil {
+		return 0, err
+	}
+	rows, err := stmt.QueryContext(context.Background(), args)
+	if err != nil {
+		return 0, err
+	}
+	defer rows.Close()
+	row := make([]driver.Value, 1)
+	if err := rows.Next(row); err != nil {
+		return 0, err
+	}
+	return row[0].(int64), nil
+}
+
+func (s sqliteSession) prepare(text string) (sqliteStmt, error) {
+	if stmt, ok := s.prepared[text]; ok {
+		return stmt, nil
+	}
+	stmt, err := s.raw.Prepare(text)
+	if err != nil {
+		return nil, err
+	}
+	s.prepared[text] = stmt.(sqliteStmt)
+	return s.prepared[text], nil
+}
