@@ -1,0 +1,173 @@
+package compile
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"baton.example/baton/internal/expr"
+	"baton.example/baton/internal/program"
+	"baton.example/baton/internal/spec"
+)
+
+// action describes one value of `do`. It has either route or inside.
+type action struct {
+	required, optional []string
+	// route is for an action that leaves the engine. It says where the calls go.
+	route func(with arguments) (outlet, func(with any) (string, error))
+	// inside is for an action that happens within the transaction.
+	inside func(c *compiler, with arguments, undo *program.Step) program.Op
+}
+
+var actions = map[string]action{
+	"http":    {required: []string{"url"}, optional: []string{"method", "query", "headers", "body"}, route: routeHTTP},
+	"publish": {required: []string{"broker", "routing_key", "body"}, optional: []string{"exchange", "headers"}, route: routePublish},
+	"emit":    {required: []string{"type"}, optional: []string{"data"}, inside: lowerEmit},
+	"log":     {required: []string{"message"}, optional: []string{"level"}, inside: lowerLog},
+}
+
+// arguments is a `with`, as written and as compiled.
+type arguments struct {
+	*spec.Node
+	fields map[string]*expr.Template
+}
+
+const (
+	defaultAttempts   = 4
+	defaultBackoff    = time.Second
+	defaultMaxBackoff = 5 * time.Minute
+)
+
+func (c *flowCompiler) do(doc *spec.Step, step *program.Step, scope expr.Scope) program.Op {
+	var undo *program.Step
+	if u := doc.Undo; u != nil {
+		undo = &program.Step{ID: step.ID, Within: step.Within, Timeout: c.timeout(u.Timeout, scope)}
+		undo.Op = c.action(u.Node, u.Do, &u.Attempt, undo, nil, scope)
+	}
+	op := c.action(doc.Node, doc.Do, &doc.Attempt, step, undo, scope)
+	if call, ok := op.(*program.Call); ok {
+		call.IdempotencyKey = c.template(doc.IdempotencyKey.Node, scope.With(expr.IdempotencyKey))
+		constant(c.compiler, doc.IdempotencyKey.Node, call.IdempotencyKey, "type", expr.Key)
+	}
+	return op
+}
+
+// action compiles the action of a step or of an undo, whose mapping is owner.
+func (c *compiler) action(owner *spec.Node, name spec.Text, doc *spec.Attempt, step, undo *program.Step, scope expr.Scope) program.Op {
+	a, ok := actions[name.Text]
+	if !ok {
+		c.Unknown(name.Pos(), "action", name.Text, maps.Keys(actions))
+		return nil
+	}
+	if a.inside != nil {
+		for _, f := range owner.Fields {
+			if slices.Contains([]string{"timeout", "retry", "ok_when", "retry_when", "idempotency_key"}, f.Key.Text) {
+				c.Add(f.Key.Pos(), "misplaced-field", fmt.Sprintf("%s does not apply to %s, which makes no outside call", f.Key.Text, name.Text), "remove it")
+			}
+		}
+		if with, ok := c.arguments(a, name, doc.With.Node, scope); ok {
+			return a.inside(c, with, undo)
+		}
+		return nil
+	}
+	if step.Timeout == nil {
+		step.Timeout = durationLiteral(program.DefaultTimeout)
+	}
+	call := &program.Call{
+		Action: name.Text, Retry: c.retry(doc.Retry, scope), Undo: undo,
+		OkWhen: c.expr(doc.OkWhen, scope.With(expr.Result)), RetryWhen: c.expr(doc.RetryWhen, scope.With(expr.Result)),
+	}
+	if with, ok := c.arguments(a, name, doc.With.Node, scope.With(expr.IdempotencyKey, expr.Secrets)); ok {
+		var out outlet
+		out, call.Lane = a.route(with)
+		call.With = expr.Object(with.fields)
+		out.secrets = secretUses(with.Node, call.With, "")
+		c.unit.outlets = append(c.unit.outlets, out)
+	}
+	return call
+}
+
+func (c *compiler) arguments(a action, name spec.Text, n *spec.Node, scope expr.Scope) (with arguments, ok bool) {
+	if n == nil || n.Type != spec.MapType {
+		c.Add(name.Pos(), "missing-field", name.Text+" needs with, as a mapping", "give it "+strings.Join(a.required, ", "))
+		return with, false
+	}
+	before := len(c.Problems)
+	known := slices.Concat(a.required, a.optional)
+	with = arguments{n, map[string]*expr.Template{}}
+	for _, f := range n.Fields {
+		switch key, value := f.Key.Text, f.Value; {
+		case !slices.Contains(known, key):
+			c.Unknown(f.Key.Pos(), "field", key, slices.Values(known))
+		case !c.fits(key, value):
+		case key == "url":
+			with.fields[key] = c.text(value, scope, expr.ParseURL)
+		default:
+			with.fields[key] = c.template(value, scope)
+		}
+	}
+	for _, key := range a.required {
+		if n.Get(key) == nil && len(c.Problems) == before {
+			c.Add(n.Pos(), "missing-field", fmt.Sprintf("%s needs %q in with", name.Text, key), "")
+		}
+	}
+	return with, len(c.Problems) == before
+}
+
+// fits checks an argument's shape, which its name settles for every action.
+func (c *compiler) fits(key string, n *spec.Node) bool {
+	want, ok := "text", n.Type != spec.NullType && n.Type < spec.ListType
+	switch key {
+	case "body", "data", "message":
+		return true
+	case "query", "headers":
+		want, ok = "a mapping", n.Type == spec.MapType || strings.HasPrefix(n.Text, "${")
+	}
+	if !ok {
+		c.Add(n.Pos(), "type", key+" must be "+want, spec.TypingHint(n.Text))
+	}
+	return ok
+}
+
+func durationLiteral(d time.Duration) *expr.Template { return expr.Literal(expr.FormatDuration(d)) }
+
+func (c *compiler) retry(doc *spec.Retry, scope expr.Scope) program.Retry {
+	if doc == nil {
+		doc = &spec.Retry{}
+	}
+	retry := program.Retry{Attempts: doc.Attempts.Or(defaultAttempts), Backoff: c.template(doc.Backoff.Node, scope), MaxBackoff: c.duration(doc.MaxBackoff, scope)}
+	first, _ := constant(c, doc.Backoff.Node, retry.Backoff, "duration", expr.Duration)
+	if retry.Backoff == nil {
+		retry.Backoff = durationLiteral(defaultBackoff)
+	}
+	if retry.MaxBackoff == nil {
+		retry.MaxBackoff = durationLiteral(max(first, defaultMaxBackoff))
+	}
+	return retry
+}
+
+func routeHTTP(with arguments) (outlet, func(any) (string, error)) {
+	return outlet{pos: with.Get("url").Pos(), url: with.fields["url"], protocol: web}, httpLane
+}
+
+func routePublish(with arguments) (outlet, func(any) (string, error)) {
+	broker := with.Get("broker")
+	lane := "broker:" + broker.Text
+	return outlet{pos: broker.Pos(), broker: broker.Text}, func(any) (string, error) { return lane, nil }
+}
+
+func lowerEmit(_ *compiler, with arguments, undo *program.Step) program.Op {
+	return &program.Emit{Type: with.fields["type"], Data: orEmpty(with.fields["data"]), Undo: undo}
+}
+
+func lowerLog(c *compiler, with arguments, undo *program.Step) program.Op {
+	levels := []string{"debug", "info", "warn", "error"}
+	level := strings.ToLower(with.Get("level").Or("info"))
+	if !slices.Contains(levels, level) {
+		c.Unknown(with.Get("level").Pos(), "level", level, slices.Values(levels))
+	}
+	constant(c, with.Get("message"), with.fields["message"], "empty", expr.Text)
+	return &program.Log{Level: level, Message: with.fields["message"], Undo: undo}
+}

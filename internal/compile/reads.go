@@ -1,0 +1,44 @@
+package compile
+
+import (
+	"maps"
+	"strings"
+
+	"baton.example/baton/internal/expr"
+	"baton.example/baton/internal/spec"
+)
+
+// pathFinder finds where in a value each of its reads was typed.
+type pathFinder struct {
+	node  *spec.Node
+	found int
+}
+
+// find falls back on the start of the value, for a path with brackets in it and
+// in a value so full of reads that searching for each would be slow.
+func (f *pathFinder) find(r expr.Read) spec.Pos {
+	const most = 32
+	if f.found++; f.found <= most {
+		for _, dot := range []string{".", "?."} {
+			if i := strings.Index(f.node.Text, r.Root.String()+dot+r.Path[0]); i >= 0 {
+				return f.node.PosAt(i)
+			}
+		}
+	}
+	return f.node.Pos()
+}
+
+// checkReads refuses what no run of the flow could read.
+func (c *flowCompiler) checkReads(in *input) {
+	for _, r := range c.reads {
+		switch name := r.Path[0]; {
+		case r.Root == expr.Steps && c.out.Steps[name] == nil:
+			c.Unknown(r.pos, "step", name, maps.Keys(c.out.Steps))
+		case r.Root == expr.Data && !c.written[name]:
+			c.Unknown(r.pos, "data", name, maps.Keys(c.written))
+			c.Problems[len(c.Problems)-1].Message = "no set step writes " + spec.Quote(name) + " to data"
+		case r.Root == expr.Payload && in != nil:
+			in.checkRead(&c.Problems, r)
+		}
+	}
+}

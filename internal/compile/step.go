@@ -1,0 +1,238 @@
+package compile
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"baton.example/baton/internal/expr"
+	"baton.example/baton/internal/program"
+	"baton.example/baton/internal/spec"
+)
+
+// The two targets of an edge that are not steps.
+const (
+	end  = "end"
+	hold = "hold"
+)
+
+// commonFields apply to every step.
+var commonFields = []string{"id", "description", "if", "next", "on_error", "on_timeout"}
+
+// stepTypes maps the field that gives a step its type to the others that apply.
+var stepTypes = map[string][]string{
+	"do":       {"with", "timeout", "retry", "ok_when", "retry_when", "idempotency_key", "undo"},
+	"switch":   nil,
+	"set":      nil,
+	"sleep":    nil,
+	"wait":     {"timeout"},
+	"approve":  {"timeout"},
+	"parallel": {"timeout"},
+	"each":     {"steps", "concurrency", "timeout"},
+	"call":     {"with", "timeout"},
+	"fail":     nil,
+	"suppress": nil,
+}
+
+// place is where a list of steps stands in its flow.
+type place struct {
+	within     *program.Step
+	scope      expr.Scope
+	concurrent bool
+	// siblings holds the list's own steps, which are all that an edge may reach.
+	siblings map[string]*program.Step
+}
+
+// list compiles a list of steps and returns the first.
+func (c *flowCompiler) list(docs []spec.Step, at place) *program.Step {
+	steps := make([]*program.Step, len(docs)+1) // the last stays nil, for the end
+	at.siblings = make(map[string]*program.Step, len(docs))
+	for i := range docs {
+		id := docs[i].ID
+		switch {
+		case id.Text == end || id.Text == hold:
+			c.Add(id.Pos(), "name", spec.Quote(id.Text)+" is reserved, and cannot be a step's id", "choose another")
+		case c.out.Steps[id.Text] != nil:
+			c.Add(id.Pos(), "duplicate-step", "another step of this flow has the id "+spec.Quote(id.Text), "rename one")
+		}
+		steps[i] = &program.Step{ID: id.Text, Within: at.within}
+		c.out.Steps[id.Text], at.siblings[id.Text] = steps[i], steps[i]
+	}
+	for i := range docs {
+		doc, step := &docs[i], steps[i]
+		step.If = c.expr(doc.If, at.scope)
+		step.Next = steps[i+1]
+		if doc.Next.Given() {
+			step.Next = c.edge(doc.Next, at)
+		}
+		step.OnError = c.exit(doc.OnError, at, program.Exit{})
+		step.OnTimeout = c.exit(doc.OnTimeout, at, step.OnError)
+		step.Timeout = c.timeout(doc.Timeout, at.scope)
+		step.Op = c.op(doc, step, at)
+	}
+	return steps[0]
+}
+
+func (c *flowCompiler) edge(to spec.Name, at place) *program.Step {
+	step := at.siblings[to.Text]
+	switch {
+	case step != nil, to.Text == end:
+	case to.Text == hold:
+		c.Add(to.Pos(), "edge", "hold applies only to on_error and on_timeout", "use a fail step with on_error: hold")
+	case c.out.Steps[to.Text] != nil:
+		c.Add(to.Pos(), "edge", "step "+spec.Quote(to.Text)+" is in another list, and an edge stays within its own", "use end to leave a branch or an item")
+	default:
+		c.Unknown(to.Pos(), "step", to.Text, maps.Keys(at.siblings))
+	}
+	return step
+}
+
+func (c *flowCompiler) exit(to spec.Name, at place, fallback program.Exit) program.Exit {
+	switch {
+	case !to.Given():
+		return fallback
+	case to.Text == hold:
+		return program.Exit{Kind: program.Hold}
+	}
+	return program.Exit{Kind: program.Jump, To: c.edge(to, at)}
+}
+
+func (c *compiler) timeout(d spec.Duration, scope expr.Scope) *expr.Template {
+	t := c.template(d.Node, scope)
+	if length, ok := constant(c, d.Node, t, "duration", expr.Duration); ok && length.Milliseconds() == 0 {
+		c.Add(d.Pos(), "duration", "a timeout must be at least 1ms", "zero does not turn it off; give a long one")
+	}
+	return t
+}
+
+// stepType finds the one field that says what a step does, and refuses those that do not go with it.
+func (c *flowCompiler) stepType(doc *spec.Step) string {
+	var found string
+	for _, f := range doc.Fields {
+		if _, ok := stepTypes[f.Key.Text]; ok && found != "" {
+			c.Add(f.Key.Pos(), "choice", fmt.Sprintf("a step cannot have both %s and %s", found, f.Key.Text), "make two steps of it")
+			return ""
+		} else if ok {
+			found = f.Key.Text
+		}
+	}
+	if found == "" {
+		c.Add(doc.Pos(), "choice", "step "+spec.Quote(doc.ID.Text)+" does nothing", "add one of "+strings.Join(slices.Sorted(maps.Keys(stepTypes)), ", "))
+		return ""
+	}
+	for _, f := range doc.Fields {
+		if key := f.Key.Text; key != found && !slices.Contains(commonFields, key) && !slices.Contains(stepTypes[found], key) {
+			c.Add(f.Key.Pos(), "misplaced-field", fmt.Sprintf("%s does not apply to a step with %s", key, found), "remove it")
+		}
+	}
+	if (found == "wait" || found == "approve") && !doc.Timeout.Given() {
+		c.Add(doc.Pos(), "missing-field", found+" needs a timeout", "add one beside it, such as timeout: 2d")
+	}
+	return found
+}
+
+func (c *flowCompiler) op(doc *spec.Step, step *program.Step, at place) program.Op {
+	switch c.stepType(doc) {
+	case "do":
+		return c.do(doc, step, at.scope)
+	case "switch":
+		return c.switchOp(doc, at)
+	case "set":
+		return c.set(doc, at)
+	case "sleep":
+		return c.sleep(doc.Sleep, at.scope)
+	case "wait":
+		return c.wait(doc.Wait)
+	case "approve":
+		return &program.Approve{Title: c.template(doc.Approve.Title.Node, at.scope)}
+	case "parallel":
+		return c.parallel(doc, place{within: step, scope: at.scope, concurrent: true})
+	case "each":
+		return c.each(doc, step, at)
+	case "call":
+		c.unit.calls = append(c.unit.calls, mention{doc.Call.Text, doc.Call.Pos()})
+		return &program.Invoke{Flow: doc.Call.Text, With: orEmpty(c.template(doc.With.Node, at.scope))}
+	case "fail":
+		return &program.Fail{Message: c.template(doc.Fail.Node, at.scope)}
+	case "suppress":
+		return &program.Suppress{Reason: c.template(doc.Suppress.Node, at.scope)}
+	}
+	return nil
+}
+
+func orEmpty(t *expr.Template) *expr.Template {
+	if t == nil {
+		return expr.Object(nil)
+	}
+	return t
+}
+
+func (c *flowCompiler) switchOp(doc *spec.Step, at place) program.Op {
+	if len(doc.Switch) == 0 {
+		c.Add(doc.Get("switch").Pos(), "empty", "switch has no cases", "add one with when and next")
+	}
+	op := &program.Switch{}
+	for i, entry := range doc.Switch {
+		if !entry.When.Given() && i < len(doc.Switch)-1 {
+			c.Add(entry.Pos(), "unreachable", "this case has no when, so those after it are never reached", "move the default to the end")
+		}
+		op.Cases = append(op.Cases, program.Case{When: c.expr(entry.When, at.scope), To: c.edge(entry.Next, at)})
+	}
+	return op
+}
+
+func (c *flowCompiler) set(doc *spec.Step, at place) program.Op {
+	if at.concurrent {
+		c.Add(doc.Set.Pos(), "concurrent-set", "set cannot be used in branches or items that run at once, as they would race", "read their outputs from steps afterwards")
+	}
+	for _, f := range doc.Set.Fields {
+		c.written[f.Key.Text] = true
+	}
+	return &program.Set{Values: c.template(doc.Set.Node, at.scope)}
+}
+
+func (c *flowCompiler) sleep(doc *spec.Sleep, scope expr.Scope) program.Op {
+	if doc.For.Given() == doc.Until.Given() {
+		c.Add(doc.Pos(), "choice", "sleep needs either a duration or until", "write sleep: 5m, or sleep: {until: TIME}")
+	}
+	op := &program.Sleep{For: c.duration(doc.For, scope), Until: c.template(doc.Until.Node, scope)}
+	constant(c.compiler, doc.Until.Node, op.Until, "time", expr.Time)
+	return op
+}
+
+func (c *flowCompiler) wait(doc *spec.Wait) program.Op {
+	op := &program.Wait{Patterns: c.patterns(doc.Event...), Key: c.out.Key}
+	if doc.Key.Given() {
+		// Its payload is the awaited event's, which the flow's input does not describe.
+		reads := c.reads
+		op.Key = c.expr(doc.Key, KeyScope)
+		c.reads = reads
+	}
+	if !c.doc.Key.Given() && (len(c.doc.On) > 0 || !doc.Key.Given()) {
+		c.Add(doc.Pos(), "needs-key", "wait matches events to runs by key, and the flow has none", hintKey)
+	}
+	c.unit.waits = true
+	c.listen(op.Patterns, op.Key, false)
+	return op
+}
+
+func (c *flowCompiler) parallel(doc *spec.Step, inside place) program.Op {
+	if len(doc.Parallel) == 0 {
+		c.Add(doc.Get("parallel").Pos(), "empty", "parallel has no branches", "add a name with a list of steps")
+	}
+	op := &program.Parallel{}
+	for _, branch := range doc.Parallel {
+		op.Branches = append(op.Branches, program.Branch{Name: branch.Name.Text, Start: c.list(branch.Value, inside)})
+	}
+	return op
+}
+
+func (c *flowCompiler) each(doc *spec.Step, step *program.Step, at place) program.Op {
+	if len(doc.Steps) == 0 {
+		c.Add(doc.Pos(), "missing-field", "each needs steps", "add the steps for one item beside it")
+	}
+	op := &program.Each{Items: c.expr(doc.Each, at.scope), Concurrency: doc.Concurrency.Or(1)}
+	op.Start = c.list(doc.Steps, place{within: step, scope: at.scope.With(expr.Item, expr.Index), concurrent: at.concurrent || op.Concurrency > 1})
+	return op
+}
