@@ -1,0 +1,57 @@
+package builtin
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"baton.example/baton/internal/core"
+	"baton.example/baton/internal/expr"
+)
+
+func statusOf(response *http.Response) expr.Number { return expr.Int(int64(response.StatusCode)) }
+
+// headersOf leaves out cookies, which are credentials, and the headers that
+// describe only this one transfer and would be stored with every call.
+func headersOf(response *http.Response) map[string]any {
+	headers := map[string]any{}
+	for name, values := range response.Header {
+		switch name {
+		case "Set-Cookie", "Date", "Content-Length", "Transfer-Encoding", "Trailer",
+			"Connection", "Keep-Alive", "Proxy-Connection", "Proxy-Authenticate", "Te", "Upgrade":
+		default:
+			headers[strings.ToLower(name)] = strings.ToValidUTF8(strings.Join(values, ", "), "\uFFFD")
+		}
+	}
+	return headers
+}
+
+// readBody reads one byte more than limit at most, after any decompression.
+func readBody(response *http.Response, limit int) ([]byte, error) {
+	if response.StatusCode == http.StatusSwitchingProtocols {
+		return nil, nil // its body is the connection itself, which no timeout would end
+	}
+	return io.ReadAll(io.LimitReader(response.Body, int64(limit)+1))
+}
+
+// bodyOf gives JSON as its value and anything else as text. It ignores the
+// content type, which targets often get wrong.
+func bodyOf(content []byte, limits core.Limits) (any, error) {
+	if len(content) > limits.EventBytes {
+		return nil, fmt.Errorf("its body is too large; the limit for a response is %d bytes", limits.EventBytes)
+	}
+	if len(content) == 0 {
+		return nil, nil
+	}
+	content = bytes.ToValidUTF8(bytes.TrimPrefix(content, []byte("\uFEFF")), []byte("\uFFFD"))
+	value, err := expr.Decode(content)
+	if err != nil {
+		return string(content), nil //nolint:nilerr // it is text
+	}
+	if err := expr.Validate(content, limits.Nesting); err != nil {
+		return nil, fmt.Errorf("its %w", err)
+	}
+	return value, nil
+}
