@@ -1,0 +1,142 @@
+package registry
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"baton.example/baton/internal/spec"
+)
+
+// dirAuthor is who the versions from a directory are saved by.
+const dirAuthor = "directory"
+
+// ReadDir returns the definition files in a directory and below it.
+func ReadDir(dir string) ([]spec.File, error) {
+	t, err := readTree(dir)
+	return t.files, err
+}
+
+// LoadDir saves a directory's documents, all or none, as an admin. It passes over
+// those that the directory has given before, so it overwrites no later save and
+// undoes no delete; and it deletes nothing.
+func (r *Registry) LoadDir(ctx context.Context, dir string) error {
+	t, err := readTree(dir)
+	if err == nil {
+		err = r.saveDir(ctx, t.files)
+	}
+	r.dirErr.Store(&err)
+	return err
+}
+
+// DirError returns why the directory, as it last was, is not in force, or nil.
+func (r *Registry) DirError() error {
+	if err := r.dirErr.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+func (r *Registry) saveDir(ctx context.Context, files []spec.File) error {
+	docs, err := r.parse(files)
+	if err != nil {
+		return err
+	}
+	_, _, err = r.commit(ctx, func(s *state) (*Change, error) {
+		given, err := r.store.DirHashes(ctx)
+		if err != nil {
+			return nil, err
+		}
+		edited := map[Ref]string{}
+		var offered []*spec.Document
+		for _, doc := range docs {
+			ref := refOf(doc)
+			if given[ref] != doc.Hash {
+				edited[ref] = doc.Hash
+			}
+			// One that is in force changes nothing, but lends its file's positions to problems.
+			if old := s.entries[ref]; given[ref] != doc.Hash || old != nil && old.Hash == doc.Hash {
+				offered = append(offered, doc)
+			}
+		}
+		change, err := s.plan(offered, dirAuthor, true)
+		if err == nil {
+			change.DirHashes = edited
+		}
+		return change, err
+	})
+	if err != nil {
+		return err
+	}
+	return r.Refresh(ctx) // another node may have saved these files between our two reads
+}
+
+// tree is what one reading of a directory found.
+type tree struct {
+	files []spec.File
+	// dirs holds the real path of each directory that has a part in it.
+	dirs map[string]bool
+	// visited holds real paths too, against loops of links and a file linked twice.
+	visited map[string]bool
+}
+
+func readTree(dir string) (tree, error) {
+	t := tree{dirs: map[string]bool{}, visited: map[string]bool{}}
+	if err := t.walk(dir, true); err != nil {
+		return t, fmt.Errorf("reading definitions: %w", err)
+	}
+	return t, nil
+}
+
+// walk follows symbolic links, which is how Kubernetes presents a ConfigMap.
+func (t *tree) walk(path string, root bool) error {
+	wanted := root || isDefinition(path)
+	info, err := os.Stat(path)
+	if err != nil && wanted {
+		return err
+	}
+	if err != nil || !info.IsDir() && (!wanted || !info.Mode().IsRegular()) {
+		return nil
+	}
+	actual, err := filepath.EvalSymlinks(path)
+	if err != nil || t.visited[actual] {
+		return err
+	}
+	t.visited[actual] = true
+	if !info.IsDir() {
+		t.dirs[filepath.Dir(actual)] = true
+		text, err := os.ReadFile(actual)
+		t.files = append(t.files, spec.File{Name: path, Text: text})
+		return err
+	}
+	t.dirs[actual] = true
+	entries, err := os.ReadDir(actual)
+	for _, e := range entries {
+		if err == nil && !isHidden(e.Name()) {
+			err = t.walk(filepath.Join(path, e.Name()), false)
+		}
+	}
+	return err
+}
+
+// isHidden knows dot files, and the lock and autosave files of editors. Their
+// swap and backup files have other extensions.
+func isHidden(name string) bool {
+	return strings.IndexAny(name, ".#~") == 0 || name == "lost+found"
+}
+
+func isDefinition(path string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
+}
+
+func (t *tree) digest() string {
+	h := sha256.New()
+	for _, f := range t.files {
+		fmt.Fprintf(h, "%q %d %s", f.Name, len(f.Text), f.Text)
+	}
+	return string(h.Sum(nil))
+}

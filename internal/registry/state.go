@@ -1,0 +1,145 @@
+package registry
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"baton.example/baton/internal/compile"
+	"baton.example/baton/internal/expr"
+	"baton.example/baton/internal/program"
+	"baton.example/baton/internal/spec"
+)
+
+// state is the definitions at one revision. It never changes once built.
+type state struct {
+	entries map[Ref]*entry
+	// units holds those of the live entries, oldest first.
+	units    []*compile.Unit
+	catalog  *program.Catalog
+	replaced chan struct{}
+}
+
+// entry is the newest version of a definition.
+type entry struct {
+	Definition
+	// unit is nil for a tombstone.
+	unit *compile.Unit
+	// listens is Definition.Listens, compiled.
+	listens []program.Listen
+}
+
+func newState(entries map[Ref]*entry) *state {
+	s := &state{entries: entries, replaced: make(chan struct{})}
+	ordered := slices.SortedFunc(maps.Values(entries), func(a, b *entry) int {
+		return cmp.Or(cmp.Compare(a.Revision, b.Revision), a.Ref().compare(b.Ref()))
+	})
+	for _, e := range ordered {
+		if e.unit != nil {
+			s.units = append(s.units, e.unit)
+		}
+	}
+	s.catalog = compile.Assemble(s.units)
+	known := map[listen]bool{}
+	for _, flow := range s.catalog.Flows {
+		for _, l := range flow.Listens {
+			known[listenOf(l)] = true
+		}
+	}
+	for _, e := range ordered {
+		s.catalog.Revision = e.Revision
+		if e.Kind == "vars" {
+			s.catalog.VarsRevision = e.Revision
+		}
+		for _, l := range e.listens {
+			if id := listenOf(l); !known[id] {
+				known[id] = true
+				s.catalog.Retired = append(s.catalog.Retired, l)
+			}
+		}
+	}
+	s.catalog.Index()
+	return s
+}
+
+// with returns the state after newer versions. They are compiled from their
+// stored form even on the node that saves them, so every node runs the same
+// thing, and nothing is stored that could not be loaded again.
+func (s *state) with(newer []Definition) (*state, error) {
+	entries := maps.Clone(s.entries)
+	for _, d := range newer {
+		e := &entry{Definition: d}
+		var err error
+		if e.listens, err = decodeListens(d.Listens); err != nil {
+			return nil, fmt.Errorf("reading what %s listens for: %w", d.Ref(), err)
+		}
+		if !d.Deleted {
+			if e.unit, err = compileStored(d); err != nil {
+				return nil, err
+			}
+		}
+		entries[d.Ref()] = e
+	}
+	return newState(entries), nil
+}
+
+// compileStored applies no limits, as they may have been higher at the save.
+func compileStored(d Definition) (*compile.Unit, error) {
+	file := spec.File{Name: fmt.Sprintf("%s/%s@%d", d.Kind, d.Name, d.Version), Text: []byte(d.Source)}
+	docs, problems := spec.Parse(spec.Limits{Bytes: math.MaxInt, Nesting: math.MaxInt}, file)
+	var unit *compile.Unit
+	if len(docs) == 1 {
+		unit, problems = compile.Document(docs[0], d.Version, d.Revision)
+	}
+	if unit == nil || len(problems) > 0 {
+		// Not wrapped: these are no mistakes of whoever is saving now.
+		return nil, fmt.Errorf("the stored version %d of %s does not compile: %s", d.Version, d.Ref(), problems.Error())
+	}
+	return unit, nil
+}
+
+// listen is the stored form of a program.Listen.
+type listen struct {
+	Pattern string `json:"pattern"`
+	Key     string `json:"key"`
+	Cancel  bool   `json:"cancel,omitempty"`
+}
+
+func listenOf(l program.Listen) listen { return listen{l.Pattern, l.Key.Source(), l.Cancel} }
+
+func encodeListens(all []program.Listen) string {
+	if len(all) == 0 {
+		return ""
+	}
+	var distinct []listen
+	seen := map[listen]bool{}
+	for _, l := range all {
+		if id := listenOf(l); !seen[id] {
+			seen[id], distinct = true, append(distinct, id)
+		}
+	}
+	text, _ := json.Marshal(distinct) // strings and booleans cannot fail
+	return string(text)
+}
+
+func decodeListens(text string) ([]program.Listen, error) {
+	if text == "" {
+		return nil, nil
+	}
+	var stored []listen
+	if err := json.Unmarshal([]byte(text), &stored); err != nil {
+		return nil, err
+	}
+	listens := make([]program.Listen, len(stored))
+	for i, l := range stored {
+		key, err := expr.Compile(l.Key, compile.KeyScope)
+		if err != nil {
+			return nil, err
+		}
+		listens[i] = program.Listen{Pattern: l.Pattern, Key: key, Cancel: l.Cancel}
+	}
+	return listens, nil
+}
