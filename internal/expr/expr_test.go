@@ -229,3 +229,37 @@ func TestConditionIsLight(t *testing.T) {
 		t.Errorf("a condition makes %v allocations, want one frame", allocations)
 	}
 }
+
+// Whatever a function or operator is given, it returns a value or an error.
+func TestAwkwardArguments(t *testing.T) {
+	awkward := []string{
+		"nil", "0", "-0.5", "9223372036854775807", "-9223372036854775808", "1e-400", "payload.huge",
+		`""`, `"é"`, "[]", "[nil, [1]]", "{}", "now", `duration("-1ns")`,
+	}
+	forms := []string{"(A)[B]", "(A)[B:]", "(A)?.[:B]", "-(A)", "{(A): B}"}
+	for op := range strings.FieldsSeq("+ - * / % ** == < in .. contains matches ?? &&") {
+		forms = append(forms, "(A) "+op+" (B)")
+	}
+	for _, name := range appendNames(appendNames(nil, functions), loops) {
+		if name[0] == '.' {
+			forms = append(forms, "(A)"+name+"()", "(A)"+name+"(B)")
+		} else {
+			forms = append(forms, name+"(A)", name+"(A, B)")
+		}
+	}
+	env := testEnv()
+	for _, form := range forms {
+		for _, a := range awkward {
+			for _, b := range awkward {
+				source := strings.NewReplacer("(A", "("+a, "B)", b+")", "B]", b+"]", "B:", b+":", "B}", b+"}").Replace(form)
+				v, _ := evaluate(source, env)
+				if _, err := Decode(Encode(v)); err != nil {
+					t.Errorf("%s gives %#v: %v", source, v, err)
+				}
+				if source == strings.Replace(form, "(A", "("+a, 1) {
+					break // it has no second argument
+				}
+			}
+		}
+	}
+}

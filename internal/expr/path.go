@@ -108,7 +108,7 @@ func (h *hop) follow(f *frame, v any, excused bool) (next any, found bool, err e
 		if key, err = h.key.eval(f); err != nil {
 			return nil, false, err
 		}
-		if next, found, err = f.lookUp(v, key); err != nil && !(excused && key == nil) {
+		if next, found, err = f.lookUp(v, key); err != nil && (key != nil || !excused) {
 			return nil, false, fmt.Errorf("%s: %w", brief(h.node.String()), err)
 		}
 	}
