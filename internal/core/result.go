@@ -65,16 +65,15 @@ func readsStatus(read expr.Read) bool {
 func (r *runner) retry(t *Thread, op *program.Call, e *Entry, failure *Failure) {
 	t.Call.Unknown = t.Call.Unknown || failure.Unknown
 	e.Note = failure.Message
-	if failure.Excused && t.Since.Add(LanePatience) > r.Now {
-		// A day of probes must not fill the history: only the first doubt is worth an entry.
-		if failure.Unknown && t.Call.Excused == 0 {
-			r.record(t, StepRetrying, e)
-		}
-		t.Call.Excused++
+	if failure.Excused && t.Call.Excused == 0 {
+		t.Call.Excused = r.Now
+		r.record(t, StepRetrying, e) // Only once: a day of probes must not fill the history.
+	}
+	if failure.Excused && t.Call.Excused.Add(LanePatience) > r.Now {
 		r.enqueue(t, r.Now.Add(min(failure.RetryAfter, LanePatience)))
 		return
 	}
-	t.Call.Failures++
+	t.Call.Failures, t.Call.Excused = t.Call.Failures+1, 0
 	if failure.Transient && !failure.Excused && t.Call.Failures < op.Retry.Attempts {
 		v := &evaluator{r: r, t: t}
 		first, most := v.duration("backoff", op.Retry.Backoff), v.duration("max_backoff", op.Retry.MaxBackoff)

@@ -138,9 +138,10 @@ type Attempt struct {
 	// Request is the entry that holds the request, which is fixed for all attempts.
 	Request Ref    `cbor:"1,keyasint,omitzero"`
 	Lane    string `cbor:"2,keyasint,omitempty"`
-	// Failures counts the attempts spent, and Excused those that failed at no cost.
+	// Failures counts the attempts spent.
 	Failures int `cbor:"3,keyasint,omitempty"`
-	Excused  int `cbor:"7,keyasint,omitempty"`
+	// Excused is when attempts began to fail at no cost, if the latest did.
+	Excused Time `cbor:"7,keyasint,omitempty"`
 	// Unknown is true once any attempt may have taken effect.
 	Unknown bool `cbor:"4,keyasint,omitempty"`
 	// Node is making the call. Only a result that bears Token counts.

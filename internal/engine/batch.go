@@ -39,7 +39,10 @@ func (l *loop) newBatch() *batch {
 // fill applies the turn's work. Results come first, because the room that they
 // leave in their lanes decides how much backlog to take on.
 func (b *batch) fill(t *turn) (err error) {
-	if err := b.applyAll(t.results, t.contested); err != nil {
+	if err := b.load(b.life, &b.config, t.contested); err != nil {
+		return err
+	}
+	if err := b.applyAll(t.results); err != nil {
 		return err
 	}
 	if !t.pumped && !b.closing {
@@ -48,11 +51,12 @@ func (b *batch) fill(t *turn) (err error) {
 		}
 		t.pumped = true
 	}
-	return b.applyAll(slices.Concat(t.wakes, t.requests), nil)
+	return b.applyAll(slices.Concat(t.wakes, t.requests))
 }
 
 // applyAll applies jobs in rounds, loading between rounds all that they lacked.
-func (b *batch) applyAll(jobs []*job, needs []core.Key) error {
+func (b *batch) applyAll(jobs []*job) error {
+	var needs []core.Key
 	for _, j := range jobs {
 		j.replies, j.loaded = make([]Reply, 0, len(j.messages)), 0
 		for _, message := range j.messages {
@@ -177,7 +181,7 @@ func (b *batch) abandon(err error) {
 			continue
 		}
 		b.awaited++
-		b.inbox.addResult(&job{ended: &ended{claim: c, result: c.result(&core.Failure{Excused: true})}})
+		b.inbox.addResult(&job{ended: &ended{claim: c, result: c.result(&core.Failure{Message: "the call was put off by a storage error", Excused: true})}})
 	}
 }
 

@@ -1,0 +1,167 @@
+// Package sim runs the core over a map and a virtual clock. It makes no calls:
+// they wait in Calls until someone answers them.
+package sim
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"baton.example/baton/internal/core"
+	"baton.example/baton/internal/program"
+)
+
+// node stands for the one node of a simulation.
+const node core.ID = 1
+
+// Sim is a whole Baton in memory.
+type Sim struct {
+	Now    core.Time
+	Limits core.Limits
+	// Records holds all that has been written.
+	Records map[core.Key]core.Record
+	// Calls are in flight, oldest first.
+	Calls []core.Call
+	// Observe, if set, sees each change after it is stored.
+	Observe func(core.Change)
+
+	catalogs []*program.Catalog
+	// tasks leaves out the leases of calls: here a call is never lost unless Crash says so.
+	tasks  map[core.Key][]core.Task
+	lastID core.ID
+}
+
+// New returns an empty simulation, to be given a catalog with Install.
+func New(now time.Time) *Sim {
+	return &Sim{
+		Now: core.TimeOf(now), Limits: core.DefaultLimits(),
+		Records: map[core.Key]core.Record{}, tasks: map[core.Key][]core.Task{},
+	}
+}
+
+// Install puts a catalog in force. Its revision must be later than the last one's.
+func (s *Sim) Install(catalog *program.Catalog) {
+	s.catalogs = append(s.catalogs, catalog)
+	for _, name := range slices.Sorted(maps.Keys(catalog.Flows)) {
+		if len(catalog.Flows[name].Crons) > 0 {
+			s.apply(core.Arm{Flow: name})
+		}
+	}
+}
+
+// Get implements core.View.
+func (s *Sim) Get(key core.Key) (core.Record, bool) {
+	if key.Table != core.Programs {
+		return s.Records[key], true
+	}
+	for _, catalog := range slices.Backward(s.catalogs) {
+		if catalog.Revision <= key.N {
+			return &core.Pinned{Flow: catalog.Flows[key.Name], Vars: catalog.Vars}, true
+		}
+	}
+	return &core.Pinned{}, true
+}
+
+// Do applies a message, and then all that is due without time passing.
+func (s *Sim) Do(message core.Message) (reply any, err error) {
+	change := s.apply(message)
+	s.Advance(0)
+	if change.Err != nil {
+		return nil, change.Err
+	}
+	return change.Reply, nil
+}
+
+// Answer ends a call in flight, with JSON output or a failure or both.
+func (s *Sim) Answer(call core.Call, output []byte, failure *core.Failure) {
+	s.Calls = slices.DeleteFunc(s.Calls, func(c core.Call) bool { return c.Token == call.Token })
+	s.apply(core.Result{Run: call.Run, Thread: call.Thread, Token: call.Token, Output: output, Failure: failure})
+	s.Advance(0)
+}
+
+// Advance moves the clock, stopping at each task on the way.
+func (s *Sim) Advance(d time.Duration) {
+	end := s.Now.Add(d)
+	for tasks := s.nextTasks(end); tasks != nil; tasks = s.nextTasks(end) {
+		s.Now = max(s.Now, tasks[0].Due)
+		for _, task := range tasks {
+			s.apply(core.Wake{Task: task, Room: math.MaxInt})
+		}
+	}
+	s.Now = end
+}
+
+// Crash loses the calls in flight, lets time pass with nothing running, and starts again.
+func (s *Sim) Crash(downtime time.Duration) {
+	lost := s.Calls
+	s.Calls, s.Now = nil, s.Now.Add(downtime)
+	var runs []core.ID
+	for _, call := range lost {
+		runs = append(runs, call.Run)
+	}
+	slices.Sort(runs)
+	for _, run := range slices.Compact(runs) {
+		s.apply(core.Wake{Task: core.Task{Lane: core.NodeLane(node), Owner: core.RunKey(run)}, Abandon: true})
+	}
+	s.Advance(0)
+}
+
+// Run returns a run, or nil.
+func (s *Sim) Run(id core.ID) *core.Run {
+	run, _ := s.Records[core.RunKey(id)].(*core.Run)
+	return run
+}
+
+// nextTasks returns the tasks that share the earliest due time, if that is by end.
+func (s *Sim) nextTasks(end core.Time) (next []core.Task) {
+	for _, tasks := range s.tasks {
+		for _, task := range tasks {
+			if task.Due < end {
+				next, end = nil, task.Due
+			}
+			if task.Due == end {
+				next = append(next, task)
+			}
+		}
+	}
+	slices.SortFunc(next, func(a, b core.Task) int {
+		return cmp.Or(bytes.Compare(a.Owner.Bytes(), b.Owner.Bytes()), cmp.Compare(a.Lane, b.Lane))
+	})
+	return next
+}
+
+func (s *Sim) apply(message core.Message) core.Change {
+	change := core.Apply(core.World{
+		Catalog: s.catalogs[len(s.catalogs)-1], Limits: &s.Limits, View: s,
+		Now: s.Now, LastID: max(s.lastID, core.FirstID(s.Now)),
+	}, message)
+	s.lastID = change.LastID
+	for _, offer := range change.Offers {
+		s.lastID++
+		s.Calls = append(s.Calls, offer.Claim(node, s.lastID))
+	}
+	for _, write := range change.Writes {
+		s.store(write)
+	}
+	if s.Observe != nil {
+		s.Observe(change)
+	}
+	return change
+}
+
+func (s *Sim) store(write core.Write) {
+	delete(s.Records, write.Key)
+	delete(s.tasks, write.Key)
+	if write.Record == nil {
+		return
+	}
+	s.Records[write.Key] = write.Record
+	for _, task := range core.Tasks(write.Key, write.Record) {
+		if _, isLease := core.LaneNode(task.Lane); !isLease {
+			s.tasks[write.Key] = append(s.tasks[write.Key], task)
+		}
+	}
+}
