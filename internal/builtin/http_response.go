@@ -48,7 +48,7 @@ func bodyOf(content []byte, limits core.Limits) (any, error) {
 	content = bytes.ToValidUTF8(bytes.TrimPrefix(content, []byte("\uFEFF")), []byte("\uFFFD"))
 	value, err := expr.Decode(content)
 	if err != nil {
-		return string(content), nil //nolint:nilerr // it is text
+		return string(content), nil // not JSON
 	}
 	if err := expr.Validate(content, limits.Nesting); err != nil {
 		return nil, fmt.Errorf("its %w", err)

@@ -36,14 +36,14 @@ func (e escape) undo(text string) (plain string, origins []int32) {
 		}
 		decoded = append(decoded, piece...)
 		for range len(piece) {
-			origins = append(origins, int32(at)) //nolint:gosec // values are far below 2 GiB
+			origins = append(origins, int32(at))
 		}
 		at += length
 	}
 	if !found {
 		return "", nil
 	}
-	return string(decoded), append(origins, int32(len(text))) //nolint:gosec // as above
+	return string(decoded), append(origins, int32(len(text)))
 }
 
 func readPercent(text string) (string, int) {
@@ -70,7 +70,7 @@ func readBackslash(text string) (string, int) {
 	case multibyte:
 		return string(r), len(text) - len(rest)
 	}
-	return string([]byte{byte(r)}), len(text) - len(rest) //nolint:gosec // not multibyte, so it is one byte
+	return string([]byte{byte(r)}), len(text) - len(rest)
 }
 
 // codeUnit reads a \uXXXX at the given offset, or returns 0.

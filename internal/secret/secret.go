@@ -62,7 +62,7 @@ func read(name string) (string, error) {
 	if path == "" {
 		return "", fmt.Errorf("the secret %s is not set: set %s, or name a file in %[2]s%s", name, variable, fileSuffix)
 	}
-	content, err := os.ReadFile(path) //nolint:gosec // the operator names the file
+	content, err := os.ReadFile(path)
 	if err != nil {
 		// The path is left out, in case the secret itself was put in its place.
 		if pathError, ok := errors.AsType[*fs.PathError](err); ok {
