@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	_ "modernc.org/sqlite" // the driver
+	modernc "modernc.org/sqlite"
 
 	"baton.example/baton/internal/core"
 )
@@ -34,6 +34,8 @@ type sqlite struct {
 }
 
 func openSQLite(ctx context.Context, path string) (dialect, *sql.DB, error) {
+	// Where the system has it, this syncs just as surely and skips the file's timestamps.
+	_, _ = modernc.Fdatasync(true)
 	s := &sqlite{loads: map[*table]*sql.Stmt{}}
 	if err := s.open(ctx, path); err != nil {
 		_ = s.close()

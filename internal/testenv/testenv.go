@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -38,7 +39,22 @@ func Need(t testing.TB, what string, err error) {
 	if os.Getenv("CI") == "true" {
 		t.Fatalf("needs %s: %v", what, err)
 	}
+	// `make test` names a file in which to gather what was skipped.
+	if path := os.Getenv("BATON_TEST_SKIPS"); path != "" {
+		if err := appendLine(path, "tests that need "+what); err != nil {
+			t.Fatalf("record a skip: %v", err)
+		}
+	}
 	t.Skipf("needs %s: %v", what, err)
+}
+
+func appendLine(path, line string) error {
+	file, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(line + "\n")
+	return errors.Join(err, file.Close())
 }
 
 // Databases runs a test on an empty database of each kind, as the subtests

@@ -1,0 +1,40 @@
+LINT_VERSION := 2.15.0
+LINT := $(CURDIR)/.tools/golangci-lint
+MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod))
+PACKAGES := ./...
+
+# Whatever cannot run here adds a line to this file.
+export BATON_TEST_SKIPS := $(CURDIR)/.tools/skipped
+
+.PHONY: test build vet lint unit begin
+.NOTPARALLEL:
+
+# test runs every check. One that lacks a tool or a server is skipped, which with CI=true is a failure.
+test: vet lint unit
+	@if [ -s "$$BATON_TEST_SKIPS" ]; then \
+		echo "Skipped on this machine:"; sort -u "$$BATON_TEST_SKIPS" | sed 's/^/  /'; \
+		[ "$$CI" != true ] || { echo "With CI=true, a skip is a failure."; exit 1; }; \
+	else echo "Nothing was skipped."; fi
+
+build:
+	CGO_ENABLED=0 go build -trimpath -o bin/baton ./cmd/baton
+
+vet:
+	@set -e; for module in $(MODULES); do echo "go vet $$module"; go -C $$module vet $(PACKAGES); done
+
+lint: begin
+	@set -e; \
+	if "$(LINT)" version 2>/dev/null | grep -qF ' $(LINT_VERSION) ' || \
+		GOBIN="$(CURDIR)/.tools" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION); \
+	then for module in $(MODULES); do \
+		echo "golangci-lint $$module"; (cd $$module; "$(LINT)" run --allow-parallel-runners $(PACKAGES)); done; \
+	else echo "golangci-lint, which could not be installed" >>"$$BATON_TEST_SKIPS"; fi
+
+# Results are never taken from the cache, which knows nothing of the servers.
+unit: begin
+	@if [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $$(go env CC) >/dev/null; then race=-race; \
+	else race=; export CGO_ENABLED=0; echo "the race detector, which needs cgo and a C compiler" >>"$$BATON_TEST_SKIPS"; fi; \
+	echo "go test $$race $(PACKAGES)"; go test $$race -count=1 $(PACKAGES)
+
+begin:
+	@mkdir -p .tools && : >"$$BATON_TEST_SKIPS"

@@ -1,0 +1,163 @@
+package store
+
+import (
+	"context"
+	"net/url"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"baton.example/baton/internal/core"
+	"baton.example/baton/internal/engine"
+	"baton.example/baton/internal/testenv"
+)
+
+func TestPostgresNodesStartTogetherAndShareWork(t *testing.T) {
+	t.Parallel()
+	dsn := testenv.Postgres(t)
+	var nodes [3]*DB
+	var errs [3]error
+	var wg sync.WaitGroup
+	for i := range nodes {
+		wg.Go(func() { nodes[i], errs[i] = Open(ctx, dsn) })
+	}
+	wg.Wait()
+	for i, db := range nodes {
+		ok(t, errs[i])
+		defer db.Close()
+	}
+	a, b := nodes[0], nodes[1]
+
+	queue := []core.Task{{Lane: "l", Due: 1, Owner: core.RunKey(1)}, {Lane: "l", Due: 2, Owner: core.RunKey(2)}}
+	ok(t, a.Commit(ctx, &engine.Batch{New: queue}))
+	equal(t, must(a.Due(ctx, "l", 9, 1)), queue[:1])
+	equal(t, must(b.Due(ctx, "l", 9, 9)), queue[1:])
+	a.dialect.(*postgres).hold = 0
+	equal(t, must(a.Due(ctx, "l", 9, 9)), queue[:1])
+	equal(t, must(b.Due(ctx, "l", 9, 9)), queue)
+
+	equal(t, must(a.Beat(ctx, 1, time.Minute)), []core.ID{1})
+	equal(t, must(a.Beat(ctx, 3, time.Microsecond)), []core.ID{1, 3})
+	equal(t, must(b.Beat(ctx, 2, time.Minute)), []core.ID{1, 2})
+	equal(t, must(a.Beat(ctx, 1, 0)), []core.ID{2})
+}
+
+func TestPostgresCommitsDurablyAndLeavesNoSessionState(t *testing.T) {
+	t.Parallel()
+	address := must(url.Parse(testenv.Postgres(t)))
+	query := address.Query()
+	query.Set("synchronous_commit", "off")
+	address.RawQuery = query.Encode()
+	db := open(t, address.String())
+	db.readers.SetMaxOpenConns(1)
+	must(db.readers.Exec(`ALTER TABLE audit ADD durability text DEFAULT current_setting('synchronous_commit')`))
+	ok(t, db.Commit(ctx, &engine.Batch{Audits: []core.Audit{{}}}))
+	must(db.Runs(ctx, RunFilter{Name: "f"}, 0, 1))
+	equal(t, must(list(ctx, db, scanValue[string], `SELECT durability FROM audit`)), []string{"on"})
+	equal(t, must(list(ctx, db, scanValue[string], `
+		SELECT name FROM pg_prepared_statements
+		UNION ALL SELECT name FROM pg_settings WHERE source = 'session'
+		UNION ALL SELECT mode FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()`)), nil)
+}
+
+func TestPostgresTimesOutOnADeadConnectionAndRecovers(t *testing.T) {
+	t.Parallel()
+	address := must(url.Parse(testenv.Postgres(t)))
+	proxy := testenv.Proxy(t, address.Host)
+	address.Host = proxy.Addr()
+	db := open(t, address.String())
+	for _, call := range []func() error{
+		func() error { return db.Commit(ctx, batch()) },
+		func() error { _, err := db.Load(ctx, []core.Key{core.RunKey(1)}); return err },
+		func() error { _, err := db.Runs(ctx, RunFilter{Name: "f"}, 0, 1); return err },
+	} {
+		db.timeout = defaultTimeout
+		ok(t, call())
+		db.timeout = 100 * time.Millisecond
+		proxy.Stall()
+		is(t, call(), context.DeadlineExceeded)
+		proxy.Up()
+	}
+}
+
+func TestErrorsHoldNoPassword(t *testing.T) {
+	proxy := testenv.Proxy(t, "")
+	proxy.Down()
+	for _, dsn := range []string{
+		"postgres://u:hunter2@HOST/db", "POSTGRESQL://u:hunter2@HOST/db?sslmode=nonsense", "postgres://u:hunter2%zz@HOST/db",
+		"postgres://u:1/hunter2@HOST/db", "postgres://u:x@hunter2@HOST/db", "postgres://HOST/db?password=hunter2&sslmode=x",
+		"mysql://u:hunter2@HOST/db", "host=127.0.0.1 password=hunter2",
+	} {
+		if _, err := Open(ctx, strings.Replace(dsn, "HOST", proxy.Addr(), 1)); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: got error %v", dsn, err)
+		}
+	}
+}
+
+// rowsRead counts the rows and index entries that the session has read from a table and not yet reported.
+const rowsRead = `
+	SELECT sum(pg_stat_get_xact_tuples_returned(oid))::bigint FROM pg_class
+	WHERE relnamespace = current_schema()::regnamespace`
+
+func TestPostgresPlansMadeOnEmptyTablesSuitFullOnes(t *testing.T) {
+	t.Parallel()
+	for _, preparation := range []string{"SELECT", "VACUUM ANALYZE"} {
+		db := open(t, testenv.Postgres(t))
+		p := db.dialect.(*postgres)
+		db.readers.SetMaxOpenConns(1)
+		must(db.readers.Exec(preparation))
+
+		// cost runs every statement on a row that is not there, and the queries for tasks.
+		cost := func() int64 {
+			var before, after []int64
+			ok(t, p.transact(ctx, func(b *pgx.Batch) {
+				b.Queue(rowsRead).Query(into(&before, scanValue[int64]))
+				for _, s := range statements {
+					if len(s.where) == 0 {
+						continue
+					}
+					var args []string
+					for _, c := range s.args {
+						args = append(args, map[bool]string{true: "'{x}'", false: "'{-1}'"}[c.isBytes])
+					}
+					b.Queue(`DO $$ BEGIN PERFORM ` + p.steps[s.index].name + `(` + strings.Join(args, ", ") + `);
+						EXCEPTION WHEN SQLSTATE '` + conflictCode + `' THEN END $$`)
+				}
+				b.Queue(p.heads.call)
+				b.Queue(p.take.call, []byte("l"), 1<<40, 5, 1, time.Second)
+				b.Queue(rowsRead).Query(into(&after, scanValue[int64]))
+			}))
+			return after[0] - before[0]
+		}
+		cost()
+
+		const rows = 1000
+		b := batch()
+		for id := core.ID(1); id <= rows; id++ {
+			writes := samples(id, id.String())
+			writes[1] = newRun(id, "common", "hot", core.Succeeded)
+			b.Writes = append(b.Writes, writes...)
+			b.New = append(b.New, core.Task{Lane: "l", Due: core.Time(id), Owner: core.RunKey(id)})
+		}
+		ok(t, db.Commit(ctx, b))
+		if read := cost(); read == 0 || read > rows/10 {
+			t.Errorf("after %s, the routines read %d rows", preparation, read)
+		}
+
+		for _, statistics := range []string{"SELECT", "ANALYZE runs"} {
+			must(db.readers.Exec(statistics))
+			for _, f := range append(filters(), RunFilter{Name: "common"}, RunFilter{Name: "common", Key: "hot"}) {
+				tx := must(p.snapshot(ctx))
+				before := must(scanValue[int](tx.QueryRow(rowsRead)))
+				must(newRunSearch(f, "place").newest(ctx, tx, 0, upTo(int64(0)), 20))
+				if read := must(scanValue[int](tx.QueryRow(rowsRead))) - before; read > rows/10 {
+					t.Errorf("after %s and %s, %+v read %d rows", preparation, statistics, f, read)
+				}
+				ok(t, tx.Rollback())
+			}
+		}
+	}
+}
