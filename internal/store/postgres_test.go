@@ -47,11 +47,11 @@ func TestPostgresNodesStartTogetherAndShareWork(t *testing.T) {
 
 func TestPostgresCommitsDurablyAndLeavesNoSessionState(t *testing.T) {
 	t.Parallel()
-	address := must(url.Parse(testenv.Postgres(t)))
-	query := address.Query()
-	query.Set("synchronous_commit", "off")
-	address.RawQuery = query.Encode()
-	db := open(t, address.String())
+	dsn := testenv.Postgres(t)
+	admin := must(pgx.Connect(ctx, dsn))
+	must(admin.Exec(ctx, "ALTER DATABASE "+admin.Config().Database+" SET synchronous_commit = off"))
+	ok(t, admin.Close(ctx))
+	db := open(t, dsn)
 	db.readers.SetMaxOpenConns(1)
 	must(db.readers.Exec(`ALTER TABLE audit ADD durability text DEFAULT current_setting('synchronous_commit')`))
 	ok(t, db.Commit(ctx, &engine.Batch{Audits: []core.Audit{{}}}))

@@ -7,6 +7,7 @@ CREATE TABLE events (
 );
 
 -- Spare room lets an update that keeps the status stay on its page and leave the indexes alone.
+-- It must be over half a page, because neighbours are updated in the same transaction.
 CREATE TABLE runs (
     id      bigint PRIMARY KEY,
     -- Lists go by this copy of the id. With no column in common, the planner can
@@ -17,7 +18,7 @@ CREATE TABLE runs (
     name    bytea NOT NULL,
     keyed   bytea, -- the business key and then the name
     body    bytea NOT NULL
-) WITH (fillfactor = 70, autovacuum_vacuum_scale_factor = 0.05);
+) WITH (fillfactor = 45, autovacuum_vacuum_scale_factor = 0.05);
 CREATE INDEX runs_by_name ON runs (name, status, place);
 CREATE INDEX runs_by_keyed ON runs (keyed, status, place) WHERE keyed IS NOT NULL;
 
