@@ -3,9 +3,10 @@ package spec
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
+
+	"baton.example/baton/internal/expr"
 )
 
 // The types of a document's fields. In each, Node is nil if the field was left out.
@@ -150,15 +151,15 @@ func (i Int) Or(fallback int) int {
 	if !i.Given() {
 		return fallback
 	}
-	n, _ := strconv.Atoi(i.Text) // checked when it was decoded
-	return n
+	n, _ := expr.Number(i.Text).Int64() // checked when it was decoded
+	return int(n)
 }
 
 func (i Int) check(p *parser, f *field) {
 	if !p.scalar(i.Node, f, "a whole number") {
 		return
 	}
-	if n, err := strconv.Atoi(i.Text); err != nil || n < f.min || n > f.max {
+	if n, ok := expr.Number(i.Text).Int64(); !ok || n < int64(f.min) || n > int64(f.max) {
 		p.Add(i.Pos(), "range", fmt.Sprintf("%s must be a whole number from %d to %d, not %s", f.name, f.min, f.max, Quote(i.Text)), "")
 	}
 }

@@ -2,8 +2,10 @@ package spec
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 
 	"baton.example/baton/internal/expr"
 )
@@ -136,17 +138,19 @@ func (n *Node) unescape(raw []rune) (r rune, width int) {
 		return raw[0], 1
 	case strings.ContainsRune("nrtvfNLP_ \t\n", raw[1]):
 		return ' ', 2
-	case raw[1] == 'x':
-		return '?', 4
-	case raw[1] == 'U':
-		return '?', 10
-	case raw[1] == 'u' && len(raw) > 3 && unicode.ToLower(raw[2]) == 'd' && raw[3] >= '8':
-		return '?', 12 // a surrogate pair
-	case raw[1] == 'u':
-		return '?', 6
 	}
-	return raw[1], 2
+	width = min(2+hexDigits[raw[1]], len(raw))
+	code, err := strconv.ParseInt(string(raw[2:width]), 16, 32)
+	if err != nil {
+		return raw[1], 2
+	}
+	if utf16.IsSurrogate(rune(code)) {
+		width *= 2
+	}
+	return rune(code), width
 }
+
+var hexDigits = map[rune]int{'x': 2, 'u': 4, 'U': 8}
 
 // source is the text of one document, indexed as the YAML parser counts it.
 type source struct {

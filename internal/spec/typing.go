@@ -24,6 +24,7 @@ var lineSlips = []struct {
 	pattern *regexp.Regexp
 	hint    string
 }{
+	{regexp.MustCompile("^(```)"), "remove the Markdown fence"},
 	{regexp.MustCompile(`^[ -]*(\t)`), "indent with spaces, not tabs"},
 	{regexp.MustCompile(`^[ -]*(?:[\w-]+:)?([` + oddSpaces + `])`), hintSpace},
 	{regexp.MustCompile(`^[ -]*[^\s:#]+ ?(：)`), hintColon},
@@ -79,6 +80,8 @@ var (
 func (p *parser) checkPlain(n *Node) {
 	switch {
 	case n.quote != 0 || n.Type != StringType:
+	case strings.Trim(n.Text, oddSpaces) != n.Text:
+		p.Add(n.Pos(), "typing", "the value "+Quote(n.Text)+" starts or ends with an invisible character", hintSpace+", or "+hintQuotes)
 	case smartQuoted.MatchString(n.Text):
 		p.Add(n.Pos(), "typing", "the value is in smart quotes, which YAML keeps as text", hintSmartQuotes+", or wrap it in straight ones to keep them")
 	case wideColon.MatchString(n.Text) && n.startsLine():

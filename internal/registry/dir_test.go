@@ -1,0 +1,94 @@
+package registry_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"baton.example/baton/internal/registry"
+	"baton.example/baton/internal/testenv"
+)
+
+func write(t *testing.T, dir, name, text string) {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	equal(t, os.MkdirAll(filepath.Dir(path), 0o755), nil)
+	equal(t, os.WriteFile(path, []byte(text), 0o644), nil)
+}
+
+func priorities(r *registry.Registry) map[string]int {
+	all := map[string]int{}
+	for name, flow := range r.Current().Flows {
+		all[name] = flow.Priority
+	}
+	return all
+}
+
+func TestLoadDir(t *testing.T) {
+	testenv.Databases(t, func(t *testing.T, dsn string) {
+		db, dir, ctx := openDB(t, dsn), t.TempDir(), t.Context()
+		write(t, dir, "a.yml", flow("a", "priority: 1")+"---\n"+flow("b", "priority: 1"))
+		write(t, dir, "sub/c.JSON", `{"kind": "flow", "name": "c", "priority": 1}`)
+		for _, junk := range []string{".a.yml.swp", "a.yml~", "#a.yml#", ".#a.yml", "a.yml.bak", ".git/x.yaml", "README.md"} {
+			write(t, dir, junk, "{")
+		}
+		equal(t, os.Symlink("..", filepath.Join(dir, "sub", "loop")), nil)
+		r := open(t, db)
+		equal(t, r.LoadDir(ctx, dir), nil)
+		equal(t, priorities(r), map[string]int{"a": 1, "b": 1, "c": 1})
+
+		must(save(r, false, flow("a", "priority: 2")))
+		equal(t, r.Delete(ctx, "flow", "c", "bo"), nil)
+		write(t, dir, "a.yml", flow("a", "priority: 1")+"---\n"+flow("b", "priority: 3"))
+		r = open(t, db)
+		equal(t, r.LoadDir(ctx, dir), nil)
+		equal(t, priorities(r), map[string]int{"a": 2, "b": 3})
+
+		write(t, dir, "a.yml", flow("a", "priority: 4"))
+		write(t, dir, "bad.yaml", flow("d", "key: vars.nope"))
+		says(t, r.LoadDir(ctx, dir), "bad.yaml:3:6")
+		equal(t, priorities(r), map[string]int{"a": 2, "b": 3})
+		write(t, dir, "bad.yaml", "")
+		equal(t, r.LoadDir(ctx, dir), nil)
+		equal(t, priorities(r), map[string]int{"a": 4, "b": 3})
+	})
+}
+
+func TestWatchDir(t *testing.T) {
+	r, dir := open(t, sqlite(t)), t.TempDir()
+	// The layout of a Kubernetes ConfigMap, which is updated by swapping one link.
+	publish := func(generation, text string) {
+		write(t, dir, generation+"/a.yaml", text)
+		equal(t, os.Symlink(generation, filepath.Join(dir, "..tmp")), nil)
+		equal(t, os.Rename(filepath.Join(dir, "..tmp"), filepath.Join(dir, "..data")), nil)
+	}
+	// Well within the rescan period, so that only an event can explain the change.
+	await := func(what string, done func() bool) {
+		t.Helper()
+		for deadline, tick := time.After(8*time.Second), time.Tick(10*time.Millisecond); !done(); {
+			select {
+			case <-tick:
+			case <-deadline:
+				t.Fatalf("no %s; the directory's error is %v", what, r.DirError())
+			}
+		}
+	}
+	publish("..1", flow("a", "priority: 1"))
+	equal(t, os.Symlink("..data/a.yaml", filepath.Join(dir, "a.yaml")), nil)
+	ctx, stop := context.WithCancel(t.Context())
+	ended := make(chan error)
+	go func() { ended <- r.WatchDir(ctx, dir) }()
+	defer func() { stop(); equal(t, <-ended, nil) }()
+
+	await("first load", func() bool { return priorities(r)["a"] == 1 })
+	publish("..2", flow("a", "priority: two"))
+	await("error", func() bool { return r.DirError() != nil })
+	says(t, r.DirError(), "a.yaml:3:11")
+	equal(t, priorities(r)["a"], 1)
+	publish("..3", flow("a", "priority: 3"))
+	await("recovery", func() bool { return priorities(r)["a"] == 3 && r.DirError() == nil })
+	write(t, dir, "new/b.yaml", flow("b", "priority: 4"))
+	await("new directory", func() bool { return priorities(r)["b"] == 4 })
+}
