@@ -1,0 +1,135 @@
+// Package baton runs business processes that are written as data.
+//
+// Open starts a node on a database, Handler serves its HTTP API, and Close
+// stops it. The baton command is a thin user of these three.
+package baton
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"baton.example/baton/action"
+	"baton.example/baton/internal/api"
+	"baton.example/baton/internal/auth"
+	"baton.example/baton/internal/builtin"
+	"baton.example/baton/internal/engine"
+	"baton.example/baton/internal/rabbitmq"
+	"baton.example/baton/internal/registry"
+	"baton.example/baton/internal/secret"
+	"baton.example/baton/internal/spec"
+	"baton.example/baton/internal/store"
+)
+
+// answerTimeout is how long requests in hand may still use the database once the engine has stopped.
+const answerTimeout = 2 * time.Second
+
+// Node is one running Baton. Several may share a PostgreSQL database.
+type Node struct {
+	db      *store.DB
+	engine  *engine.Engine
+	brokers *rabbitmq.Brokers
+	api     *api.Server
+
+	// intake counts the goroutines that follow the brokers and the directory.
+	intake     sync.WaitGroup
+	stopIntake context.CancelFunc
+
+	closing  sync.Once
+	closeErr error
+}
+
+// Open starts a node. If it fails, no work has begun. ctx bounds only the start.
+func Open(ctx context.Context, options Options) (*Node, error) {
+	if options.DB == "" {
+		return nil, errors.New("no database is named: give the path of a SQLite file, or a postgres:// URL")
+	}
+	options.Limits, options.Logger = options.Limits.withDefaults(), cmp.Or(options.Logger, slog.Default())
+	db, err := store.Open(ctx, options.DB)
+	if err != nil {
+		return nil, err
+	}
+	n := &Node{db: db}
+	if err := n.start(ctx, options); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return n, nil
+}
+
+func (n *Node) start(ctx context.Context, o Options) error {
+	definitions, err := registry.Open(ctx, n.db, registry.Options{
+		Limits: spec.Limits{Bytes: o.Limits.DefinitionBytes, Nesting: o.Limits.Nesting}, Logger: o.Logger,
+	})
+	if err != nil {
+		return err
+	}
+	if o.Dir != "" {
+		if err := definitions.LoadDir(ctx, o.Dir); err != nil {
+			return err
+		}
+	}
+	tokens := auth.New(n.db, o.Token)
+	if o.TokenFile != "" {
+		if made, err := tokens.EnsureAdmin(ctx, o.TokenFile); err != nil {
+			return err
+		} else if made {
+			o.Logger.Info("made an admin token", "file", o.TokenFile)
+		}
+	}
+
+	limits, secrets := o.Limits.core(), secret.FromEnv()
+	n.engine = engine.New(engine.Config{
+		Store: n.db, Catalogs: definitions, Secrets: secrets, Limits: limits, Logger: o.Logger,
+		Actions: map[string]action.Func{
+			"http": builtin.HTTP(limits),
+			// The brokers need the engine too, so they are looked up at the call.
+			"publish": func(ctx context.Context, call action.Call) (any, error) { return n.brokers.Publish(ctx, call) },
+		},
+	})
+	n.brokers = rabbitmq.New(rabbitmq.Config{Engine: n.engine, Catalogs: definitions, Secrets: secrets, Limits: limits, Logger: o.Logger})
+	n.api = api.New(api.Config{
+		Engine: n.engine, Store: n.db, Registry: definitions, Brokers: n.brokers, Tokens: tokens, Secrets: secrets, Logger: o.Logger,
+		Limits: limits, RequestBytes: o.Limits.RequestBytes, RequestEvents: o.Limits.RequestEvents,
+	})
+	if err := n.engine.Start(ctx); err != nil {
+		n.brokers.Close()
+		return err
+	}
+
+	ctx, n.stopIntake = context.WithCancel(context.WithoutCancel(ctx))
+	n.intake.Go(func() { n.brokers.Consume(ctx) })
+	if o.Dir != "" {
+		n.intake.Go(func() {
+			if err := definitions.WatchDir(ctx, o.Dir); ctx.Err() == nil {
+				o.Logger.Error("the directory is no longer watched", "dir", o.Dir, "error", err)
+			}
+		})
+	}
+	return nil
+}
+
+// Handler serves the API, the hooks and the health checks, from the root of a server.
+func (n *Node) Handler() http.Handler { return n.api }
+
+// Close stops the node. It takes nothing new, ends long polls, lets calls in
+// flight settle until ctx ends, and commits their results. A call that is cut
+// short is made again by the next node, with the same idempotency key.
+func (n *Node) Close(ctx context.Context) error {
+	n.closing.Do(func() {
+		idle := n.api.Drain()
+		n.stopIntake()
+		err := n.engine.Stop(ctx)
+		n.intake.Wait()
+		n.brokers.Close()
+		select {
+		case <-idle:
+		case <-time.After(answerTimeout):
+		}
+		n.closeErr = errors.Join(err, n.db.Close())
+	})
+	return n.closeErr
+}

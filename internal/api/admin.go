@@ -1,0 +1,106 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+	"unicode"
+
+	"baton.example/baton/internal/auth"
+	"baton.example/baton/internal/core"
+	"baton.example/baton/internal/expr"
+	"baton.example/baton/internal/store"
+)
+
+// Token is an access token, without its secret.
+type Token struct {
+	ID      string    `json:"id"`
+	Name    string    `json:"name"`
+	Role    string    `json:"role"`
+	Created time.Time `json:"created"`
+	By      string    `json:"by"`
+	Expires time.Time `json:"expires,omitzero"`
+}
+
+// NewToken asks for a token.
+type NewToken struct {
+	Name      string `json:"name" minLength:"1" maxLength:"100" doc:"Who holds it, as histories and the audit log will say."`
+	Role      string `json:"role" doc:"One of sender, worker, viewer, operator, editor and admin."`
+	ExpiresIn string `json:"expires_in,omitempty" example:"90d" doc:"Without it, the token lasts until it is revoked."`
+}
+
+// CreatedToken is a token with its secret, which is shown only this once.
+type CreatedToken struct {
+	Token
+	Secret string `json:"token"`
+}
+
+// Audit is one act in the audit log.
+type Audit struct {
+	At     time.Time `json:"at"`
+	By     string    `json:"by"`
+	Action string    `json:"action"`
+	Target string    `json:"target"`
+	Detail string    `json:"detail,omitempty"`
+}
+
+func tokenOf(t store.Token) Token {
+	return Token{t.ID.String(), t.Name, t.Role, t.Created.Go(), t.By, timeOf(t.Expires)}
+}
+
+func (s *Server) adminRoutes() {
+	const path = Prefix + "/tokens"
+	typed(s, route{pattern: "POST " + path, needs: auth.Administer, status: http.StatusCreated, id: "createToken", summary: "Make a token"},
+		s.createToken)
+	typed(s, route{pattern: "GET " + path, needs: auth.Administer, id: "listTokens", summary: "List tokens"}, s.listTokens)
+	typed(s, route{pattern: "DELETE " + path + "/{id}", needs: auth.Administer, id: "revokeToken", summary: "Revoke a token"}, s.revokeToken)
+	typed(s, route{pattern: "GET " + Prefix + "/audit", needs: auth.Administer, id: "listAudit", summary: "List who did what"}, s.listAudit)
+}
+
+func (s *Server) createToken(ctx context.Context, in *struct{ Body NewToken }) (CreatedToken, error) {
+	name := strings.TrimSpace(in.Body.Name)
+	if name == "" || strings.ContainsFunc(name, unicode.IsControl) {
+		return CreatedToken{}, problemf(http.StatusUnprocessableEntity, "a token's name must be visible text on one line")
+	}
+	role, err := auth.ParseRole(in.Body.Role)
+	if err != nil {
+		return CreatedToken{}, problemf(http.StatusUnprocessableEntity, "%v", err)
+	}
+	var life time.Duration
+	if in.Body.ExpiresIn != "" {
+		if life, err = expr.Duration(in.Body.ExpiresIn); err != nil || life <= 0 {
+			return CreatedToken{}, problemf(http.StatusUnprocessableEntity, "a token expires in a duration such as 12h or 90d")
+		}
+	}
+	token, secret, err := s.Tokens.Create(ctx, auth.Caller{Name: name, Role: role}, life, callerOf(ctx).Name)
+	return CreatedToken{tokenOf(token), secret}, err
+}
+
+func (s *Server) listTokens(ctx context.Context, in *Paging) (List[Token], error) {
+	tokens, next, err := paged(*in, func(t store.Token) int64 { return int64(t.ID) },
+		func(before int64, limit int) ([]store.Token, error) {
+			return s.Store.Tokens(ctx, core.ID(before), limit)
+		})
+	return List[Token]{each(tokens, tokenOf), next}, err
+}
+
+func (s *Server) revokeToken(ctx context.Context, in *ByID) (noContent, error) {
+	id, err := in.parse()
+	if err == nil {
+		err = s.Tokens.Revoke(ctx, id, callerOf(ctx).Name)
+	}
+	if errors.Is(err, store.ErrNotFound) {
+		err = problemf(http.StatusNotFound, "there is no token %s", id)
+	}
+	return noContent{}, err
+}
+
+func (s *Server) listAudit(ctx context.Context, in *Paging) (List[Audit], error) {
+	entries, next, err := paged(*in, func(e store.AuditEntry) int64 { return e.ID },
+		func(before int64, limit int) ([]store.AuditEntry, error) { return s.Store.Audit(ctx, before, limit) })
+	return List[Audit]{each(entries, func(e store.AuditEntry) Audit {
+		return Audit{e.At.Go(), e.By, e.Action, e.Target, e.Detail}
+	}), next}, err
+}

@@ -1,0 +1,88 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"baton.example/baton/internal/core"
+)
+
+// Entry is one fact in a run's history.
+type Entry struct {
+	At             time.Time       `json:"at"`
+	Step           string          `json:"step" doc:"Empty in an entry about the run as a whole."`
+	Outcome        string          `json:"outcome"`
+	Flow           string          `json:"flow,omitempty" doc:"The called flow that holds the step."`
+	Item           *int            `json:"item,omitempty" doc:"The index of the innermost loop item."`
+	Undoing        bool            `json:"undoing,omitempty"`
+	Note           string          `json:"note,omitempty" doc:"The reason, the error, or the condition that decided."`
+	Action         string          `json:"action,omitempty"`
+	IdempotencyKey string          `json:"idempotency_key,omitempty"`
+	Input          json.RawMessage `json:"input,omitempty"`
+	Output         json.RawMessage `json:"output,omitempty"`
+	Attempt        int             `json:"attempt,omitempty"`
+	TookMS         int64           `json:"took_ms,omitempty" doc:"Milliseconds since the step began."`
+	By             string          `json:"by,omitempty"`
+}
+
+func entryOf(run core.ID, at core.Time, e *core.Entry) Entry {
+	entry := Entry{
+		At: at.Go(), Step: e.Step, Outcome: e.Outcome.String(), Flow: e.Flow, Item: itemOf(e.Item), Undoing: e.Undoing,
+		Note: e.Note, IdempotencyKey: e.IdempotencyKey(run), Input: e.Input, Output: e.Output,
+		Attempt: e.Attempt, TookMS: e.Took, By: e.By,
+	}
+	if e.Request != nil {
+		entry.Action = e.Request.Action
+	}
+	return entry
+}
+
+// itemOf reads a loop index as the core keeps it: plus one, with zero for none.
+func itemOf(stored int) *int {
+	if stored == 0 {
+		return nil
+	}
+	return new(stored - 1)
+}
+
+// historyCursor names the entry that a page of history begins with.
+const historyCursor = "%d-%d"
+
+func parseHistoryCursor(cursor string) (core.Ref, error) {
+	from := core.Ref{Page: 1}
+	if cursor != "" {
+		if _, err := fmt.Sscanf(cursor, historyCursor, &from.Page, &from.Index); err != nil || from.Page < 1 || from.Index < 0 {
+			return from, errCursor
+		}
+	}
+	return from, nil
+}
+
+// history returns up to limit entries, oldest first, and fewer if they are large.
+func (s *Server) history(ctx context.Context, run *core.Run, from core.Ref, limit int) ([]Entry, Cursor, error) {
+	entries, size := []Entry{}, 0
+	// One query reads the pages that should fit, going by the run's average.
+	stride := min(int64(limit), 64, 1+pageBytes/(1+run.Bytes/max(run.Pages, 1)))
+	for from.Page <= run.Pages {
+		pages, err := s.Store.Pages(ctx, run.ID, from.Page, int(min(stride, run.Pages-from.Page+1)))
+		if err != nil {
+			return nil, "", err
+		}
+		if len(pages) == 0 {
+			return nil, "", noRun(run.ID) // It was deleted meanwhile.
+		}
+		for _, page := range pages {
+			for ; from.Index < len(page.Entries); from.Index++ {
+				if len(entries) == limit || size >= pageBytes {
+					return entries, Cursor(fmt.Sprintf(historyCursor, from.Page, from.Index)), nil
+				}
+				e := page.Entries[from.Index]
+				entries, size = append(entries, entryOf(run.ID, page.At, e)), size+len(e.Input)+len(e.Output)+len(e.Note)
+			}
+			from = core.Ref{Page: from.Page + 1}
+		}
+	}
+	return entries, "", nil
+}

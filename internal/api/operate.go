@@ -1,0 +1,174 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"baton.example/baton/internal/auth"
+	"baton.example/baton/internal/core"
+	"baton.example/baton/internal/expr"
+)
+
+// Comment is the body of an operation that needs nothing else.
+type Comment struct {
+	Comment string `json:"comment,omitempty" maxLength:"1000" doc:"A note for the history and the audit log."`
+}
+
+// Skip is the body of skip.
+type Skip struct {
+	Comment
+	Step   string          `json:"step,omitempty" doc:"Which step, if several are waiting."`
+	Output json.RawMessage `json:"output,omitempty" doc:"What later steps see as the step's output."`
+}
+
+// Decision is the body of approve.
+type Decision struct {
+	Comment
+	Step     string `json:"step,omitempty" doc:"Which step, if several are waiting."`
+	Approved *bool  `json:"approved,omitempty" doc:"True unless given."`
+}
+
+// Migration is the body of migrate.
+type Migration struct {
+	Comment
+	Revision int64             `json:"revision,omitempty" minimum:"0" doc:"The revision to move to; the current one unless given."`
+	Mapping  map[string]string `json:"mapping,omitempty" doc:"Renamed steps, from old id to new."`
+}
+
+// operand is the body of an operation.
+type operand interface{ message() core.Operate }
+
+func (b Comment) message() core.Operate { return core.Operate{Comment: b.Comment} }
+
+func (b Skip) message() core.Operate {
+	return core.Operate{Comment: b.Comment.Comment, Step: b.Step, Output: b.Output}
+}
+
+func (b Decision) message() core.Operate {
+	return core.Operate{Comment: b.Comment.Comment, Step: b.Step, Approved: b.Approved == nil || *b.Approved}
+}
+
+func (b Migration) message() core.Operate {
+	return core.Operate{Comment: b.Comment.Comment, Revision: b.Revision, Mapping: b.Mapping}
+}
+
+// Report says what became of each run that a bulk operation reached.
+type Report struct {
+	Done    []string  `json:"done"`
+	Refused []Refused `json:"refused"`
+	Next    Cursor    `json:"next" nullable:"true" doc:"Repeat the request with this cursor until it is null."`
+}
+
+// NewReport returns a report whose lists are empty, not null.
+func NewReport() Report { return Report{Done: []string{}, Refused: []Refused{}} }
+
+// Refused is something that an operation left as it was.
+type Refused struct {
+	ID     string `json:"id"`
+	Reason string `json:"reason"`
+}
+
+func (s *Server) operationRoutes() {
+	operationRoutes[Comment](s, core.OpRetry, "Go on from where a run failed")
+	operationRoutes[Skip](s, core.OpSkip, "Pass over the step at which a run is held")
+	operationRoutes[Comment](s, core.OpCancel, "Stop a run, and undo what it did")
+	operationRoutes[Comment](s, core.OpPause, "Hold a run where it is")
+	operationRoutes[Comment](s, core.OpResume, "Let a paused run go on")
+	operationRoutes[Decision](s, core.OpApprove, "Answer a run's approve step")
+	operationRoutes[Migration](s, core.OpMigrate, "Move a run to another revision of the definitions")
+}
+
+type operateOne[Body operand] struct {
+	ByID
+	Body *Body
+}
+
+type operateMany[Body operand] struct {
+	BulkFilter
+	Paging
+	Body *Body
+}
+
+// BulkFilter is a RunFilter that cannot match every run by accident.
+type BulkFilter struct{ RunFilter }
+
+// Resolve implements huma.Resolver. An empty value is most often a script's unset variable.
+func (f *BulkFilter) Resolve(ctx huma.Context) (faults []error) {
+	url := ctx.URL()
+	for name, values := range url.Query() {
+		if name != "cursor" && (values[0] == "" || len(values) > 1) {
+			faults = append(faults, &huma.ErrorDetail{Location: "query." + name, Message: "give one value that is not empty, or leave it out"})
+		}
+	}
+	if f.RunFilter == (RunFilter{}) {
+		faults = append(faults, &huma.ErrorDetail{Location: "query", Message: "choose runs by name, status or key"})
+	}
+	return faults
+}
+
+// operationRoutes adds an operation for one run, and for all that match a filter.
+func operationRoutes[Body operand](s *Server, op core.Operation, summary string) {
+	verb := string(op)
+	typed(s, route{pattern: "POST " + Prefix + "/runs/{id}/" + verb, needs: auth.Operate, id: verb + "Run", summary: summary},
+		func(ctx context.Context, in *operateOne[Body]) (Run, error) {
+			message, err := operateMessage(ctx, s, op, in.Body)
+			if err != nil {
+				return Run{}, err
+			}
+			if message.Run, err = in.parse(); err != nil {
+				return Run{}, err
+			}
+			reply, err := s.apply(ctx, message)
+			if err != nil {
+				return Run{}, err
+			}
+			return s.describeRun(ctx, reply.(*core.Run))
+		})
+	typed(s, route{pattern: "POST " + Prefix + "/runs/" + verb, needs: auth.Operate, id: verb + "Runs", summary: summary + ", in bulk"},
+		func(ctx context.Context, in *operateMany[Body]) (Report, error) {
+			message, err := operateMessage(ctx, s, op, in.Body)
+			if err != nil {
+				return Report{}, err
+			}
+			return s.operateMany(ctx, message, in.RunFilter, in.Paging)
+		})
+}
+
+// operateMessage returns the message for a body, which may be absent, with no run filled in.
+func operateMessage[Body operand](ctx context.Context, s *Server, op core.Operation, body *Body) (core.Operate, error) {
+	if body == nil {
+		body = new(Body)
+	}
+	message := (*body).message()
+	message.Op, message.By = op, callerOf(ctx).Name
+	if len(message.Output) > 0 {
+		if err := expr.Validate(message.Output, s.Limits.Nesting); err != nil {
+			return message, problemf(http.StatusUnprocessableEntity, "output: %v", err)
+		}
+	}
+	return message, nil
+}
+
+func (s *Server) operateMany(ctx context.Context, message core.Operate, filter RunFilter, paging Paging) (Report, error) {
+	report := NewReport()
+	runs, next, err := s.findRuns(ctx, filter, paging)
+	if err != nil || len(runs) == 0 {
+		return report, err
+	}
+	replies, err := s.Engine.Do(ctx, each(runs, func(run *core.Run) core.Message {
+		message.Run = run.ID
+		return message
+	})...)
+	for i, reply := range replies {
+		if id := runs[i].ID.String(); reply.Err == nil {
+			report.Done = append(report.Done, id)
+		} else {
+			report.Refused = append(report.Refused, Refused{id, reply.Err.Error()})
+		}
+	}
+	report.Next = next
+	return report, err
+}

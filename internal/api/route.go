@@ -1,0 +1,116 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"baton.example/baton/internal/auth"
+)
+
+// route declares an operation. Every one goes through typed or plain, which enforce needs.
+type route struct {
+	// pattern is a method and a path, as http.ServeMux has them.
+	pattern     string
+	needs       auth.Permission
+	id, summary string
+	// status is that of success, if it is not 200.
+	status int
+}
+
+type callerKey struct{}
+
+// callerOf returns who is making the request of a typed route.
+func callerOf(ctx context.Context) auth.Caller { return ctx.Value(callerKey{}).(auth.Caller) }
+
+// noContent is the answer of a route that has nothing to say.
+type noContent struct{}
+
+// typed adds a route whose input huma parses and checks, and whose answer is JSON.
+func typed[In, Out any](s *Server, r route, handle func(context.Context, *In) (Out, error)) {
+	op := s.operation(r)
+	op.MaxBodyBytes, op.BodyReadTimeout = int64(s.Limits.EventBytes), bodyTimeout
+	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
+		request, w := humago.Unwrap(ctx)
+		caller, err := s.admit(request, r.needs)
+		if err != nil {
+			writeProblem(w, s.explain(err))
+			return
+		}
+		defer s.active.Done()
+		request.Header.Del("Content-Type") // A body is JSON, even if curl -d calls it a form.
+		next(huma.WithValue(ctx, callerKey{}, caller))
+	}}
+	refusal := func(err error) error {
+		if err == nil {
+			return nil
+		}
+		problem := s.explain(err)
+		return huma.ErrorWithHeaders(problem, problem.headers())
+	}
+	if _, silent := any(*new(Out)).(noContent); silent {
+		op.DefaultStatus = http.StatusNoContent
+		huma.Register(s.huma, op, func(ctx context.Context, in *In) (*struct{}, error) {
+			_, err := handle(ctx, in)
+			return nil, refusal(err)
+		})
+		return
+	}
+	huma.Register(s.huma, op, func(ctx context.Context, in *In) (*struct{ Body Out }, error) {
+		out, err := handle(ctx, in)
+		return &struct{ Body Out }{out}, refusal(err)
+	})
+}
+
+// plain adds a route whose handler reads the request's own bytes, and returns
+// its operation, for the caller to describe what the request holds.
+func (s *Server) plain(r route, answer *huma.Schema, handle func(*http.Request, auth.Caller) (any, error)) *huma.Operation {
+	op := s.describe(r, answer)
+	s.mux.HandleFunc(r.pattern, func(w http.ResponseWriter, request *http.Request) {
+		caller, err := s.admit(request, r.needs)
+		var out any
+		if err == nil {
+			defer s.active.Done()
+			out, err = handle(request, caller)
+		}
+		if err != nil {
+			writeProblem(w, s.explain(err))
+			return
+		}
+		writeJSON(w, op.DefaultStatus, out)
+	})
+	return op
+}
+
+var jsonType = []string{"application/json"}
+
+func writeJSON(w http.ResponseWriter, status int, body any) {
+	w.Header()["Content-Type"] = jsonType
+	w.WriteHeader(status)
+	_ = huma.DefaultJSONFormat.Marshal(w, body) // It fails only if the client has gone.
+}
+
+// readBody reads a request's body, which is refused unread if it declares more than the limit.
+func readBody(r *http.Request, limit int, setting string) (body []byte, err error) {
+	if r.ContentLength <= int64(limit) {
+		body, err = io.ReadAll(io.LimitReader(r.Body, int64(limit)+1))
+	}
+	switch {
+	case r.ContentLength > int64(limit) || len(body) > limit:
+		return nil, problemf(http.StatusRequestEntityTooLarge, "the request is larger than the limit of %d bytes (%s)", limit, setting)
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return nil, problemf(http.StatusRequestTimeout, "the request's body came too slowly")
+	case err != nil:
+		return nil, problemf(http.StatusBadRequest, "the request's body cannot be read: %v", err)
+	}
+	return body, nil
+}
+
+// bodyTimeout is how long a typed route waits for its body.
+const bodyTimeout = 30 * time.Second

@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"baton.example/baton/internal/api"
+)
+
+func (a *app) deadLetters() *cobra.Command {
+	list := listing[api.DeadLetter]{
+		request: at("/dead-letters"),
+		header:  row{"ID", "AT", "SOURCE", "TYPE", "REASON"},
+		row: func(letter api.DeadLetter) row {
+			return row{letter.ID, when(letter.At), brief(letter.Source), brief(letter.Type), brief(letter.Reason)}
+		},
+	}.command(a, &cobra.Command{Use: "list", Short: "List dead letters, newest first"})
+	return group("dead-letters", "Deal with input that nothing could take", list, a.showDeadLetter(),
+		a.settleLetters("replay", "Offer dead letters again to what missed them", func(id string) request {
+			return post(pathOf("dead-letters", id, "replay"), nil)
+		}),
+		a.settleLetters("discard", "Delete dead letters", func(id string) request {
+			return request{method: http.MethodDelete, path: pathOf("dead-letters", id)}
+		}))
+}
+
+func (a *app) showDeadLetter() *cobra.Command {
+	return &cobra.Command{
+		Use: "show ID", Short: "Show a dead letter with what it holds", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			letter, err := call[api.DeadLetterDetail](cmd.Context(), a, get(pathOf("dead-letters", args[0]), nil))
+			if err != nil {
+				return err
+			}
+			var consumers []string
+			for _, consumer := range letter.Consumers {
+				consumers = append(consumers, consumer.Kind+" "+consumer.Name)
+			}
+			rows := []row{
+				{"Dead letter", letter.ID}, {"At", when(letter.At)}, {"Source", letter.Source}, {"Type", letter.Type},
+				{"Reason", letter.Reason}, {"Missed by", strings.Join(consumers, ", ")},
+				{"Event", letter.EventID}, {"Payload", string(letter.Payload)},
+			}
+			if raw := letter.Raw; raw != nil {
+				rows = append(rows, row{"Envelope", string(raw.Envelope)}, row{"Body", strconv.Quote(string(raw.Body))})
+			}
+			return a.print(letter, func() { a.fields(rows...) })
+		},
+	}
+}
+
+func (a *app) settleLetters(verb, short string, requestFor func(id string) request) *cobra.Command {
+	cmd := &cobra.Command{Use: verb + " {ID... | --all}", Short: short}
+	all := cmd.Flags().Bool("all", false, "every dead letter, oldest first")
+	cmd.Args = func(_ *cobra.Command, ids []string) error {
+		if (len(ids) > 0) == *all {
+			return errors.New("choose dead letters either by their ids, or with --all")
+		}
+		return nil
+	}
+	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
+		if *all {
+			letters, err := fetchList[api.DeadLetter](cmd.Context(), a, get("/dead-letters", url.Values{}), "", 0)
+			if err != nil {
+				return err
+			}
+			for _, letter := range slices.Backward(letters.Items) {
+				ids = append(ids, letter.ID)
+			}
+		}
+		report, err := a.forEach(cmd.Context(), ids, requestFor)
+		return a.printReport(verb, "dead letter", report, err)
+	}
+	return cmd
+}

@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"baton.example/baton/internal/api"
+	"baton.example/baton/internal/core"
+)
+
+// operations returns a command for each thing that a person can do to runs.
+func (a *app) operations() []*cobra.Command {
+	var comment api.Comment
+	plain := func() (any, error) { return comment, nil }
+	command := func(verb, short string, op core.Operation, body func() (any, error)) *cobra.Command {
+		cmd := a.operation(verb, short, op, body)
+		cmd.Flags().StringVarP(&comment.Comment, "comment", "m", "", "a note for the history and the audit log")
+		return cmd
+	}
+
+	var step, output string
+	skip := command("skip", "Pass over the step at which runs are held", core.OpSkip, func() (_ any, err error) {
+		body := api.Skip{Comment: comment, Step: step}
+		if output != "" {
+			body.Output, err = a.readJSON(output)
+		}
+		return body, err
+	})
+	skip.Flags().StringVar(&output, "output", "", "the step's output: JSON, @FILE or -")
+
+	decide := func(approved bool) func() (any, error) {
+		return func() (any, error) { return api.Decision{Comment: comment, Step: step, Approved: &approved}, nil }
+	}
+	approve := command("approve", "Say yes to runs that wait for approval", core.OpApprove, decide(true))
+	reject := command("reject", "Say no to runs that wait for approval", core.OpApprove, decide(false))
+	for _, cmd := range []*cobra.Command{skip, approve, reject} {
+		cmd.Flags().StringVar(&step, "step", "", "which step, if several are waiting")
+	}
+
+	var migration api.Migration
+	migrate := command("migrate", "Move runs to the current definitions", core.OpMigrate, func() (any, error) {
+		migration.Comment = comment
+		return migration, nil
+	})
+	migrate.Flags().Int64Var(&migration.Revision, "revision", 0, "move to this revision instead")
+	migrate.Flags().StringToStringVar(&migration.Mapping, "map", nil, "a renamed step, as OLD=NEW")
+
+	return []*cobra.Command{
+		command("retry", "Go on with failed runs from where they failed", core.OpRetry, plain),
+		command("cancel", "Stop runs, and undo what they did", core.OpCancel, plain),
+		command("pause", "Hold runs where they are", core.OpPause, plain),
+		command("resume", "Let paused runs go on", core.OpResume, plain),
+		skip, approve, reject, migrate,
+	}
+}
+
+func (a *app) operation(verb, short string, op core.Operation, body func() (any, error)) *cobra.Command {
+	cmd := &cobra.Command{Use: verb + " {ID... | --name NAME | --status STATUS | --key KEY}", Short: short}
+	filter := filterFlags(cmd)
+	cmd.Args = func(_ *cobra.Command, ids []string) error {
+		if (len(ids) == 0) == (len(filter()) == 0) {
+			return errors.New("choose runs either by their ids, or by --name, --status and --key")
+		}
+		return nil
+	}
+	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
+		input, err := body()
+		if err != nil {
+			return err
+		}
+		ctx, text := cmd.Context(), encode(input)
+		var report api.Report
+		if len(ids) > 0 {
+			report, err = a.forEach(ctx, ids, func(id string) request { return post(pathOf("runs", id, string(op)), text) })
+		} else {
+			report, err = a.inBulk(ctx, post(pathOf("runs", string(op)), text), filter())
+		}
+		return a.printReport(verb, "run", report, err)
+	}
+	return cmd
+}
+
+// forEach makes one request for each id. It goes on after a refusal that concerns only that id.
+func (a *app) forEach(ctx context.Context, ids []string, requestFor func(id string) request) (api.Report, error) {
+	report := api.NewReport()
+	for _, id := range ids {
+		_, err := a.do(ctx, requestFor(id))
+		problem, _ := errors.AsType[*api.Problem](err)
+		switch {
+		case err == nil:
+			report.Done = append(report.Done, id)
+		case problem != nil && len(problem.Errors) == 0 && slices.Contains(ownFaults, problem.Status):
+			report.Refused = append(report.Refused, api.Refused{ID: id, Reason: problem.Detail})
+		default:
+			return report, err
+		}
+	}
+	return report, nil
+}
+
+var ownFaults = []int{http.StatusNotFound, http.StatusConflict, http.StatusUnprocessableEntity}
+
+// inBulk repeats a request until it has reached every run that the filter matches.
+func (a *app) inBulk(ctx context.Context, r request, filter url.Values) (api.Report, error) {
+	report := api.NewReport()
+	r.query = filter
+	for {
+		page, err := call[api.Report](ctx, a, r)
+		report.Done, report.Refused = append(report.Done, page.Done...), append(report.Refused, page.Refused...)
+		if err != nil || page.Next == "" {
+			return report, err
+		}
+		r.query.Set("cursor", string(page.Next))
+	}
+}
+
+// printReport says what was done, even if err cut the work short.
+func (a *app) printReport(verb, noun string, report api.Report, err error) error {
+	if err != nil && len(report.Done)+len(report.Refused) == 0 {
+		return err
+	}
+	if err == nil && len(report.Refused) > 0 {
+		err = fmt.Errorf("%s: refused for %s", verb, count(len(report.Refused), noun))
+	}
+	return errors.Join(a.print(report, func() {
+		a.printf("%s: done for %s", verb, count(len(report.Done), noun))
+		var rows []row
+		for _, refused := range report.Refused {
+			rows = append(rows, row{refused.ID, "refused", refused.Reason})
+		}
+		a.table(rows...)
+	}), err)
+}

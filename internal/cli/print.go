@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/mattn/go-runewidth"
+)
+
+// cellWidth is where a table cuts free text. --json has all of it.
+const cellWidth = 100
+
+// escape writes out the characters that could drive a terminal or reorder its
+// text, except those in keep. It spells them as JSON does, so JSON keeps its meaning.
+func escape(text, keep string) string {
+	var safe strings.Builder
+	safe.Grow(len(text))
+	for _, r := range text {
+		switch {
+		case !unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) || strings.ContainsRune(keep, r):
+			safe.WriteRune(r)
+		case r == '\n':
+			safe.WriteString(`\n`)
+		default:
+			fmt.Fprintf(&safe, `\u%04x`, r)
+		}
+	}
+	return safe.String()
+}
+
+// escapeLines is escape for text that may span lines.
+func escapeLines(text string) string {
+	return escape(strings.ReplaceAll(text, "\r\n", "\n"), "\n\t")
+}
+
+// printf writes a line of results.
+func (a *app) printf(format string, args ...any) {
+	_, _ = fmt.Fprintln(a.Out, escapeLines(fmt.Sprintf(format, args...)))
+}
+
+// notef writes a line that is not part of the results.
+func (a *app) notef(format string, args ...any) {
+	_, _ = fmt.Fprintln(a.Err, escapeLines(fmt.Sprintf(format, args...)))
+}
+
+// print writes value as JSON under --json, and otherwise calls forPeople.
+func (a *app) print(value any, forPeople func()) error {
+	if !a.json {
+		forPeople()
+		return nil
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := fmt.Fprint(a.Out, escapeLines(text.String()))
+	return err
+}
+
+// row is one line of a table.
+type row []string
+
+// table writes rows in columns that line up on a terminal, wide characters included.
+func (a *app) table(rows ...row) {
+	var widths []int
+	for _, cells := range rows {
+		for i := range cells {
+			cells[i] = escape(cells[i], "")
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			if i < len(cells)-1 {
+				widths[i] = max(widths[i], runewidth.StringWidth(cells[i]))
+			}
+		}
+	}
+	for _, cells := range rows {
+		for i := range len(cells) - 1 {
+			cells[i] = runewidth.FillRight(cells[i], widths[i])
+		}
+		a.printf("%s", strings.TrimRight(strings.Join(cells, "  "), " "))
+	}
+}
+
+// fields writes the name and value pairs that have a value.
+func (a *app) fields(pairs ...row) {
+	var rows []row
+	for _, pair := range pairs {
+		if pair[1] != "" && pair[1] != "null" {
+			rows = append(rows, row{pair[0] + ":", pair[1]})
+		}
+	}
+	a.table(rows...)
+}
+
+// brief cuts free text to fit a table.
+func brief(text string) string { return runewidth.Truncate(text, cellWidth, "...") }
+
+// when writes a time in the local zone.
+func when(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.Local().Format(time.DateTime)
+}
+
+func number[N int | int64](n N) string { return strconv.FormatInt(int64(n), 10) }
+
+// count writes "1 run" or "2 runs".
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return number(n) + " " + noun
+}

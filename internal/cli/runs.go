@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"baton.example/baton/internal/api"
+	"baton.example/baton/internal/core"
+)
+
+func (a *app) runs() *cobra.Command {
+	return group("runs", "Find runs, and act on them", append(a.operations(), a.listRuns(), a.showRun())...)
+}
+
+// filterFlags adds the flags that choose runs, and returns a function that reads them.
+func filterFlags(cmd *cobra.Command) func() url.Values {
+	cmd.Flags().String("name", "", "only runs of this flow")
+	cmd.Flags().String("status", "", "only runs in this status")
+	cmd.Flags().String("key", "", "only runs with this business key")
+	var statuses []string
+	for _, status := range core.Statuses {
+		statuses = append(statuses, status.String())
+	}
+	choices(cmd, "status", statuses...)
+	return func() url.Values {
+		query := url.Values{}
+		for _, name := range []string{"name", "status", "key"} {
+			if flag := cmd.Flag(name); flag.Changed {
+				query.Set(name, flag.Value.String())
+			}
+		}
+		return query
+	}
+}
+
+func (a *app) listRuns() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List runs, newest first"}
+	filter := filterFlags(cmd)
+	return listing[api.Run]{
+		request: func([]string) request { return get("/runs", filter()) },
+		header:  row{"ID", "NAME", "KEY", "STATUS", "STARTED", "DETAIL"},
+		row: func(run api.Run) row {
+			return row{run.ID, run.Name, brief(run.Key), run.Status, when(run.Started), brief(cmp.Or(run.Reason, waiting(run)))}
+		},
+	}.command(a, cmd)
+}
+
+func (a *app) showRun() *cobra.Command {
+	cmd := &cobra.Command{Use: "show ID", Short: "Show a run with its history", Args: cobra.ExactArgs(1)}
+	wait := cmd.Flags().Bool("wait", false, "wait until the run ends or fails")
+	timeout := cmd.Flags().Duration("timeout", time.Minute, "how long --wait waits")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		var deadline time.Time
+		if *wait {
+			deadline = time.Now().Add(*timeout)
+		}
+		run, err := a.fetchRun(cmd.Context(), args[0], deadline)
+		if err != nil {
+			return err
+		}
+		if *wait {
+			err = verdict(run)
+		}
+		return errors.Join(a.print(run, func() { a.printRun(run) }), err)
+	}
+	return cmd
+}
+
+// fetchRun returns a run with all its history, once it has settled or the deadline has passed.
+func (a *app) fetchRun(ctx context.Context, id string, deadline time.Time) (run api.RunDetail, err error) {
+	query := url.Values{"limit": {number(api.MaxLimit)}}
+	for {
+		query.Set("wait", fmt.Sprintf("%dms", min(max(time.Until(deadline), 0), api.MaxWait).Milliseconds()))
+		if run, err = call[api.RunDetail](ctx, a, get(pathOf("runs", id), query)); err != nil {
+			return run, err
+		}
+		if run.Settled() || time.Until(deadline) < time.Millisecond {
+			break
+		}
+	}
+	query.Del("wait")
+	for run.Next != "" {
+		query.Set("cursor", string(run.Next))
+		more, err := call[api.RunDetail](ctx, a, get(pathOf("runs", id), query))
+		if err != nil {
+			return run, err
+		}
+		run.Run, run.History, run.Next = more.Run, append(run.History, more.History...), more.Next
+	}
+	return run, nil
+}
+
+// verdict is an error unless every run has ended as its flow meant it to.
+func verdict(runs ...api.RunDetail) error {
+	for _, run := range runs {
+		switch {
+		case !run.Settled():
+			return exitf(exitRunUnsuccessful, "run %s is still %s after --timeout", run.ID, run.Status)
+		case run.Status != core.Succeeded.String() && run.Status != core.Suppressed.String():
+			return exitf(exitRunUnsuccessful, "run %s is %s", run.ID, run.Status)
+		}
+	}
+	return nil
+}
+
+func (a *app) printRun(run api.RunDetail) {
+	var event string
+	if run.Event != nil {
+		event = fmt.Sprintf("%s (id %s, from %s)", run.Event.Type, run.Event.ID, run.Event.Source)
+	}
+	a.fields(
+		row{"Run", run.ID},
+		row{"Name", fmt.Sprintf("%s (%s, version %d)", run.Name, run.Kind, run.Version)},
+		row{"Key", run.Key},
+		row{"Status", run.Status},
+		row{"Reason", run.Reason},
+		row{"Waiting", waiting(run.Run)},
+		row{"Event", event},
+		row{"Payload", brief(string(run.Payload))},
+		row{"Output", brief(string(run.Output))},
+	)
+	rows := []row{{"AT", "STEP", "OUTCOME", "DETAIL"}}
+	for _, entry := range run.History {
+		detail := cmp.Or(entry.Note, string(entry.Output), string(entry.Input))
+		if entry.By != "" {
+			detail += " (by " + entry.By + ")"
+		}
+		step := stepName(entry.Flow, entry.Step, entry.Item)
+		if entry.Undoing {
+			step += " (undo)"
+		}
+		rows = append(rows, row{when(entry.At), step, entry.Outcome, brief(detail)})
+	}
+	a.printf("")
+	a.table(rows...)
+}
+
+func stepName(flow, step string, item *int) string {
+	if flow != "" {
+		step = flow + "/" + step
+	}
+	if item != nil {
+		step += "[" + number(*item) + "]"
+	}
+	return step
+}
+
+// waiting says what an unfinished run waits for.
+func waiting(run api.Run) string {
+	if run.BlockedBy != "" {
+		return "behind run " + run.BlockedBy
+	}
+	var waits []string
+	for _, wait := range run.Waiting {
+		text := strings.Join(strings.Fields(wait.For+" "+wait.Lane+" "+wait.Title), " ")
+		if wait.Step != "" {
+			text = stepName(wait.Flow, wait.Step, wait.Item) + ": " + text
+		}
+		if !wait.Until.IsZero() {
+			text += " until " + when(wait.Until)
+		}
+		waits = append(waits, text)
+	}
+	return strings.Join(waits, "; ")
+}

@@ -1,0 +1,180 @@
+package cli
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"baton.example/baton"
+)
+
+const defaultListen = "127.0.0.1:8470"
+
+// settings are the flags of serve.
+type settings struct {
+	baton.Options
+	listen              string
+	tlsCert, tlsKey     string
+	logLevel, logFormat string
+	stopTimeout         time.Duration
+}
+
+func (a *app) serve() *cobra.Command {
+	s := &settings{Options: baton.Options{Limits: baton.DefaultLimits()}}
+	cmd := &cobra.Command{
+		Use:   "serve [DIR]",
+		Short: "Run the server, with the definitions in DIR loaded and watched",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if len(args) > 0 {
+				s.Dir = args[0]
+			}
+			s.Token, s.TokenFile = a.token, a.tokenFile
+			if s.Logger, err = a.logger(s); err != nil {
+				return exitError{err, exitUsage}
+			}
+			return s.serve(cmd.Context())
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&s.Dir, "dir", "", "the same as DIR")
+	flags.StringVar(&s.listen, "listen", defaultListen, "address to serve HTTP on")
+	flags.StringVar(&s.DB, "db", "baton.db", "a SQLite file, or a postgres:// URL")
+	flags.StringVar(&s.tlsCert, "tls-cert", "", "serve HTTPS with this PEM certificate chain")
+	flags.StringVar(&s.tlsKey, "tls-key", "", "the certificate's PEM key")
+	flags.StringSliceVar(&s.Limits.AllowHosts, "allow-host", nil, "hosts that run data may name in a URL: host, host:port or *.domain")
+	flags.DurationVar(&s.stopTimeout, "stop-timeout", 15*time.Second, "how long calls in flight may take to settle at a stop")
+	flags.StringVar(&s.logLevel, "log-level", "info", "debug, info, warn or error")
+	flags.StringVar(&s.logFormat, "log-format", "text", "text or json")
+	flags.Var((*size)(&s.Limits.EventBytes), "max-event-size", "largest event data, and largest response of a target")
+	flags.Var((*size)(&s.Limits.DefinitionBytes), "max-definition-size", "largest definition")
+	flags.Var((*size)(&s.Limits.RequestBytes), "max-request-size", "largest request that holds several events or files")
+	flags.Var((*size)(&s.Limits.ValueBytes), "max-value-size", "largest value that a step computes")
+	flags.Var((*positive)(&s.Limits.RequestEvents), "max-events", "most events in a request")
+	flags.Var((*positive)(&s.Limits.Nesting), "max-nesting", "deepest nesting of JSON")
+	flags.Var((*positive)(&s.Limits.LoopItems), "max-loop-items", "most items in an each step")
+	flags.Var((*positive)(&s.Limits.Spins), "max-steps", "most steps that a thread takes without a wait")
+	flags.Var((*positive)(&s.Limits.Hops), "max-hops", "longest chain of events that cause events")
+	bindEnvironment(flags)
+	choices(cmd, "log-level", "debug", "info", "warn", "error")
+	choices(cmd, "log-format", "text", "json")
+	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
+	return cmd
+}
+
+func (a *app) logger(s *settings) (*slog.Logger, error) {
+	var level slog.Level
+	if level.UnmarshalText([]byte(s.logLevel)) != nil {
+		return nil, fmt.Errorf("--log-level is debug, info, warn or error, not %q", s.logLevel)
+	}
+	options := &slog.HandlerOptions{Level: level}
+	switch strings.ToLower(s.logFormat) {
+	case "text":
+		return slog.New(slog.NewTextHandler(a.Err, options)), nil
+	case "json":
+		return slog.New(slog.NewJSONHandler(a.Err, options)), nil
+	}
+	return nil, fmt.Errorf("--log-format is text or json, not %q", s.logFormat)
+}
+
+// serve runs a server until ctx ends.
+func (s *settings) serve(ctx context.Context) error {
+	// The port comes first, so that a server that cannot be reached does no work.
+	listener, url, err := s.bind(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = listener.Close() }()
+	node, err := baton.Open(ctx, s.Options)
+	if err != nil {
+		return err
+	}
+	server := &http.Server{
+		Handler:           node.Handler(),
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       time.Minute,
+		WriteTimeout:      requestTimeout,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          slog.NewLogLogger(s.Logger.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	s.Logger.Info("ready", "url", url)
+	select {
+	case err = <-failed:
+	case <-ctx.Done():
+	}
+
+	// The port stays open meanwhile, so that senders get a 503 and /readyz says why.
+	s.Logger.Info("stopping", "timeout", s.stopTimeout)
+	settle, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.stopTimeout)
+	defer cancel()
+	err = errors.Join(err, node.Close(settle))
+	flush, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	if server.Shutdown(flush) != nil {
+		_ = server.Close() // Only clients that stall are left.
+	}
+	s.Logger.Info("stopped")
+	return err
+}
+
+func (s *settings) bind(ctx context.Context) (listener net.Listener, url string, err error) {
+	var secure *tls.Config
+	if s.tlsCert != "" {
+		certificate, err := tls.LoadX509KeyPair(s.tlsCert, s.tlsKey)
+		if err != nil {
+			return nil, "", fmt.Errorf("--tls-cert and --tls-key: %w", err)
+		}
+		secure = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
+	}
+	if listener, err = new(net.ListenConfig).Listen(ctx, "tcp", s.listen); err != nil {
+		return nil, "", fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	if secure != nil {
+		return tls.NewListener(listener, secure), "https://" + listener.Addr().String(), nil
+	}
+	return listener, "http://" + listener.Addr().String(), nil
+}
+
+// size is a flag's number of bytes.
+type size int
+
+func (s *size) Type() string   { return "size" }
+func (s *size) String() string { return humanize.IBytes(uint64(*s)) }
+
+func (s *size) Set(text string) error {
+	n, err := humanize.ParseBytes(text)
+	if err != nil || n == 0 || n > 1<<30 {
+		return errors.New("give a size up to 1GiB, such as 512KiB or 4MiB")
+	}
+	*s = size(n)
+	return nil
+}
+
+// positive is a flag's number that is at least 1.
+type positive int
+
+func (p *positive) Type() string   { return "int" }
+func (p *positive) String() string { return strconv.Itoa(int(*p)) }
+
+func (p *positive) Set(text string) error {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 {
+		return errors.New("give a whole number of at least 1")
+	}
+	*p = positive(n)
+	return nil
+}

@@ -1,0 +1,75 @@
+package baton
+
+import (
+	"cmp"
+	"log/slog"
+
+	"baton.example/baton/internal/core"
+)
+
+// Options says how to open a Node. Only DB is required.
+type Options struct {
+	// DB is the path of a SQLite file, or a postgres:// URL.
+	DB string
+	// Dir is a directory of definitions to load and watch.
+	Dir string
+	// Token is an admin token that is valid while this node runs, and is never stored.
+	Token string
+	// TokenFile is where an admin token is written if Token is empty and the database has none.
+	TokenFile string
+	// Limits that are left at zero take their defaults.
+	Limits Limits
+	// Logger is slog.Default() if nil.
+	Logger *slog.Logger
+}
+
+// Limits bounds what definitions and senders may ask of a node.
+type Limits struct {
+	// EventBytes bounds an event's data and a target's response.
+	EventBytes int
+	// DefinitionBytes bounds a definition.
+	DefinitionBytes int
+	// RequestBytes bounds a request that holds several events or files. It is
+	// raised to leave room for one of the largest size.
+	RequestBytes int
+	// RequestEvents bounds the events in a request.
+	RequestEvents int
+	// ValueBytes bounds any value that a step computes.
+	ValueBytes int
+	// Nesting bounds the depth of JSON and YAML.
+	Nesting int
+	// LoopItems bounds the list of an each step.
+	LoopItems int
+	// Spins bounds the steps that a thread takes without waiting.
+	Spins int
+	// Hops bounds a chain of events that cause events.
+	Hops int
+	// AllowHosts lists the hosts that run data may name in a URL: "host",
+	// "host:port" or "*.domain".
+	AllowHosts []string
+}
+
+// DefaultLimits returns the limits of a node with no settings.
+func DefaultLimits() Limits { return Limits{}.withDefaults() }
+
+func (l Limits) withDefaults() Limits {
+	const envelope = 64 << 10
+	usual := core.DefaultLimits()
+	l.EventBytes = cmp.Or(l.EventBytes, usual.EventBytes)
+	l.DefinitionBytes = cmp.Or(l.DefinitionBytes, 1<<20)
+	l.RequestBytes = max(cmp.Or(l.RequestBytes, 16<<20), l.EventBytes+envelope, l.DefinitionBytes+envelope)
+	l.RequestEvents = cmp.Or(l.RequestEvents, 1000)
+	l.ValueBytes = cmp.Or(l.ValueBytes, usual.ValueBytes)
+	l.Nesting = cmp.Or(l.Nesting, usual.Nesting)
+	l.LoopItems = cmp.Or(l.LoopItems, usual.LoopItems)
+	l.Spins = cmp.Or(l.Spins, usual.Spins)
+	l.Hops = cmp.Or(l.Hops, usual.Hops)
+	return l
+}
+
+func (l Limits) core() core.Limits {
+	return core.Limits{
+		EventBytes: l.EventBytes, Nesting: l.Nesting, ValueBytes: l.ValueBytes,
+		LoopItems: l.LoopItems, Spins: l.Spins, Hops: l.Hops, AllowHosts: l.AllowHosts,
+	}
+}
