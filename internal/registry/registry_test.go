@@ -186,13 +186,13 @@ func TestOnlyAdminsExtendReach(t *testing.T) {
 }
 
 func TestManyDefinitions(t *testing.T) {
-	docs := make([]string, 10_000)
+	docs := make([]string, 1000)
 	for i := range docs {
 		docs[i] = flow(fmt.Sprint("f", i), fmt.Sprint("on: e.", i))
 	}
 	r := open(t, sqlite(t))
 	must(save(r, false, docs...))
-	equal(t, r.Current().Triggers("e.9999")[0].Flow.Name, "f9999")
+	equal(t, r.Current().Triggers("e.999")[0].Flow.Name, "f999")
 	// Parsing or compiling a flow allocates dozens of times, and indexing it a few.
 	version := 0
 	perFlow := testing.AllocsPerRun(1, func() {

@@ -46,7 +46,8 @@ func (r *Registry) WatchDir(ctx context.Context, dir string) error {
 			if event.Op == fsnotify.Write && !isDefinition(event.Name) {
 				continue // such as a database or a log in the same directory
 			}
-		case <-notify.Errors: // events were lost
+		case err := <-notify.Errors:
+			r.logger.Warn("file events were lost; reading the directory again", "dir", dir, "error", err)
 		}
 		if !soon {
 			soon = true
