@@ -56,6 +56,9 @@ type fileEvent struct {
 // splitEvents finds the events in a sequence of JSON objects and arrays of
 // them, which covers one event, an array and JSON Lines.
 func splitEvents(name string, text []byte) ([]fileEvent, error) {
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, fmt.Errorf("%s: there is no JSON in it", name)
+	}
 	var events []fileEvent
 	line, counted := 1, 0
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(text))
