@@ -38,6 +38,7 @@ type Change struct {
 
 	Writes []Write
 	Audits []Audit
+	Counts []Count
 	// Current is true if the change holds only while the catalog is the latest.
 	Current bool
 	LastID  ID
@@ -81,20 +82,30 @@ func Apply(world World, message Message) (change Change) {
 	return tx.change
 }
 
-// Subject returns the record that a message is sure to read, so that it can be
-// loaded beforehand.
-func Subject(message Message) (Key, bool) {
+// Subjects appends the records that a message is sure to read, so that they can
+// be loaded beforehand.
+func Subjects(keys []Key, message Message) []Key {
+	event := func(source, id string) []Key {
+		if id == "" {
+			return keys
+		}
+		return append(keys, EventKey(source, id))
+	}
 	switch m := message.(type) {
 	case Publish:
-		return m.Event.Key(), m.Event.ID != ""
+		return event(m.Event.Source, m.Event.ID)
+	case Notify:
+		return event(m.source(), m.ID)
+	case Fire:
+		return append(event(m.source(), m.ID), EntityKey(m.Machine, m.Key))
 	case Result:
-		return RunKey(m.Run), true
+		return append(keys, RunKey(m.Run))
 	case Operate:
-		return RunKey(m.Run), true
+		return append(keys, RunKey(m.Run))
 	case Wake:
-		return m.Task.Owner, true
+		return append(keys, m.Task.Owner)
 	}
-	return Key{}, false
+	return keys
 }
 
 // tx is a change in the making. Its methods give up by panicking, with missing

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -70,6 +71,9 @@ func (r *runner) prepareCall(v *evaluator, step *program.Step, op *program.Call)
 	t := v.t
 	var e *Entry
 	var lane string
+	if op.Channel != "" && !r.prepareWay(v, step, op) {
+		return
+	}
 	if !t.Call.Request.IsZero() {
 		// A migration asks for the request afresh. A changed request gets a new
 		// key, unless the old one may have taken effect.
@@ -83,18 +87,26 @@ func (r *runner) prepareCall(v *evaluator, step *program.Step, op *program.Call)
 	}
 	if v.err == nil {
 		t.Call = Attempt{Request: r.record(t, StepStarted, e), Lane: lane, Unknown: t.Call.Unknown}
+		t.Call.Once = op.Channel != "" && !r.Catalog.Channel(op.Channel).Repeatable
 		r.enqueue(t, r.Now)
 	}
 }
 
 func (r *runner) request(v *evaluator, step *program.Step, op *program.Call, serial int64) (e *Entry, lane string) {
 	request := &Request{Action: op.Action, Serial: serial}
+	if op.Channel != "" {
+		// A retry of the run takes the Send from its beginning, and must find the same keys.
+		request.Key = r.ID.String() + "-c" + strconv.Itoa(slices.Index(step.Within.Op.(*program.Send).Ways, step)+1)
+	}
 	if op.IdempotencyKey != nil {
 		v.key = request.key(r.ID)
 		request.Key = convert(v, "idempotency_key", op.IdempotencyKey, expr.Key)
 	}
 	v.key = request.key(r.ID)
 	sealed := evaluate(v, "with", op.With.Reads(), op.With.Seal)
+	if op.Channel != "" {
+		sealed.Value = r.addMessage(sealed.Value, op)
+	}
 	request.Splices, request.TimeoutMS = sealed.Splices, v.duration("timeout", step.Timeout).Milliseconds()
 	for _, host := range sealed.DataHosts {
 		if !r.Limits.allows(host) {
@@ -123,13 +135,18 @@ func (l *Limits) allows(host string) bool {
 
 // enqueue leaves the thread's call to be made from a time on.
 func (r *runner) enqueue(t *Thread, due Time) {
-	t.Wait, t.Due, t.Call.Node, t.Call.Token = Queued, due, 0, 0
+	t.Wait, t.Due, t.Call.Node, t.Call.Token, t.Call.Booked = Queued, due, 0, 0, 0
 	if due <= r.Now {
 		r.wantOffer(t)
 	}
 }
 
 func (r *runner) wantOffer(t *Thread) {
+	if r.Kind == program.NotificationKind {
+		if channel := r.channel(t); t.Halted || r.frozen() || channel != "" && !r.maySend(t, channel) {
+			return
+		}
+	}
 	if !slices.Contains(r.offered, t) {
 		r.offered = append(r.offered, t)
 	}

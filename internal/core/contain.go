@@ -25,7 +25,9 @@ type setAside struct {
 func (m setAside) apply(tx *tx) {
 	event := &m.event
 	tx.store(event)
-	tx.fileLetter(&DeadLetter{Reason: m.reason, Source: event.Source, Type: event.Type, Event: event.ID})
+	letter := &DeadLetter{Reason: m.reason, Source: event.Source, Type: event.Type, Event: event.ID}
+	tx.fileLetter(letter)
+	tx.keep(event, DeadLetterKey(letter.ID))
 	tx.change.Reply = Accepted{ID: event.ID}
 }
 

@@ -1,5 +1,7 @@
 package core
 
+import "strings"
+
 func (m Reject) apply(tx *tx) {
 	tx.deadLetter(&DeadLetter{Reason: m.Reason, Source: m.Source, Type: m.Type, Raw: &m.Raw}, Cause{})
 }
@@ -37,10 +39,20 @@ func (m Replay) apply(tx *tx) {
 	}
 
 	d := delivery{tx: tx, event: get[*Event](tx, EventKey(letter.Source, letter.Event)), only: letter.Consumers}
-	if d.event.isTick() && d.only != nil {
+	switch {
+	case d.only != nil && d.only[0].Kind == EntityConsumer:
+		name, key, _ := strings.Cut(d.only[0].Name, "/")
+		if tx.current().Machines[name] == nil {
+			tx.refuse(Conflict, "there is no machine %s any more", name)
+		}
+		d.toEntity(tx.Catalog.Machines[name], key)
+	case d.only != nil && d.event.isTick():
 		d.tick(d.only[0].Name)
-	} else {
+	default:
 		d.route()
+	}
+	for _, run := range d.started {
+		tx.keep(d.event, RunKey(run))
 	}
 	for _, miss := range d.misses {
 		if d.only != nil && miss.Consumers[0] == d.only[0] {

@@ -63,6 +63,34 @@ func (v *evaluator) text(field string, t *expr.Template) string {
 	return convert(v, field, t, expr.Text)
 }
 
+func (v *evaluator) optionalText(field string, t *expr.Template) string {
+	if t == nil {
+		return ""
+	}
+	return v.text(field, t)
+}
+
+func (v *evaluator) eventType(t *expr.Template) string {
+	text := v.text("type", t)
+	if text == "" || len(text) > MaxTypeBytes {
+		v.check("type", fmt.Errorf("it must be 1 to %d bytes long", MaxTypeBytes))
+	}
+	return text
+}
+
+// nextCause is the cause of an event that the step raises.
+func (v *evaluator) nextCause() Cause {
+	cause := Cause{v.r.ID, v.r.Cause.Hops + 1, v.r.Cause.Echoes}
+	if cause.Hops > v.r.Limits.Hops && v.err == nil {
+		v.err = v.r.Limits.tooManyHops()
+	}
+	return cause
+}
+
+func (l *Limits) tooManyHops() error {
+	return fmt.Errorf("events have caused events %d times in a row, which is the limit", l.Hops)
+}
+
 func (v *evaluator) duration(field string, t *expr.Template) time.Duration {
 	return convert(v, field, t, expr.Duration)
 }
@@ -80,15 +108,20 @@ func (v *evaluator) encode(field string, value any, limit int) []byte {
 	if v.err != nil {
 		return nil
 	}
-	if nests(value, v.r.Limits.Nesting+envelopeDepth) {
-		v.check(field, fmt.Errorf("the value is nested deeper than the limit of %d", v.r.Limits.Nesting))
-		return nil
+	json, err := v.r.Limits.encode(value, limit)
+	v.check(field, err)
+	return json
+}
+
+func (l *Limits) encode(value any, limit int) ([]byte, error) {
+	if nests(value, l.Nesting+envelopeDepth) {
+		return nil, fmt.Errorf("the value is nested deeper than the limit of %d", l.Nesting)
 	}
 	json := expr.Encode(value)
 	if len(json) > limit {
-		v.check(field, fmt.Errorf("the value is %d bytes, over the limit of %d", len(json), limit))
+		return nil, fmt.Errorf("the value is %d bytes, over the limit of %d", len(json), limit)
 	}
-	return json
+	return json, nil
 }
 
 // envelopeDepth leaves room to wrap a payload that is itself nested to the limit.

@@ -15,6 +15,10 @@ type Event struct {
 	Cause Cause  `cbor:"7,keyasint,omitzero"`
 	// Runs lists the runs that it started. The core sets it.
 	Runs []ID `cbor:"8,keyasint,omitempty"`
+	// Keepers are the keys, as Bytes, of other records that need it.
+	Keepers [][]byte `cbor:"9,keyasint,omitempty"`
+	// Answer is set in an event that was sent to an entity directly.
+	Answer *Answer `cbor:"10,keyasint,omitempty"`
 
 	data parsed
 }
@@ -59,6 +63,12 @@ type ConsumerKind string
 const (
 	// TriggerConsumer is a flow that the event may start.
 	TriggerConsumer ConsumerKind = "flow"
+	// NotificationConsumer is a notification that the event may start.
+	NotificationConsumer ConsumerKind = "notification"
+	// MachineConsumer is a machine that could not find the event's entity.
+	MachineConsumer ConsumerKind = "machine"
+	// EntityConsumer is one entity, named "machine/key".
+	EntityConsumer ConsumerKind = "entity"
 	// WaitConsumer is the waits of a flow.
 	WaitConsumer ConsumerKind = "wait"
 	// CancelConsumer is the cancel_on of a flow.

@@ -28,6 +28,10 @@ func (r *runner) fail(t *Thread, f fault) {
 	if t.Halted {
 		return
 	}
+	if channel := r.channel(t); channel != "" {
+		r.wayFailed(t, channel, f.message)
+		return
+	}
 	reason := f.message
 	if t.undoing() {
 		r.hold("undo of step "+t.Step+": "+reason, t.Step)
@@ -117,7 +121,7 @@ func (r *runner) hold(reason, step string) {
 	r.report("warn", "run failed", step)
 	r.releaseSlot()
 	// In a queue the run keeps its place. Under skip that would silence the key for good.
-	if r.flow("").Overlap == program.Skip {
+	if r.overlap() == program.Skip {
 		r.releaseKey()
 	}
 	r.announceRun("baton.run.failed")
@@ -130,10 +134,11 @@ func (r *runner) stop(goal Status, why string) {
 	}
 }
 
-func (r *runner) cancel(why string) {
+// interrupt stops a run from outside, even one that is paused, failed or in line.
+func (r *runner) interrupt(goal Status, why string) {
 	r.become(Running)
 	r.Goal, r.Reason = 0, ""
-	r.stop(Cancelled, why)
+	r.stop(goal, why)
 	if r.SlotPlace.waiting() {
 		r.releaseSlot()
 	}
@@ -160,13 +165,13 @@ func (r *runner) settle() bool {
 		return r.unwind()
 	case anyCalling(r.Threads):
 		return false
-	case r.Goal == Undone && r.Undo.IsZero() && !slices.ContainsFunc(r.Threads, r.inDoubt):
+	case r.Goal == Undone && r.Undo.IsZero() && !slices.ContainsFunc(r.Threads, r.inDoubt) && !r.reportsErrors():
 		// With nothing to undo, the threads stay as they are, for a retry.
 		why := r.Why
 		r.Goal, r.Why = 0, ""
 		stuck := slices.IndexFunc(r.Threads, func(t *Thread) bool { return t.Wait == Stuck })
 		r.hold(why, r.Threads[max(stuck, 0)].Step)
-	case r.Goal == Suppressed || r.Goal == Expired:
+	case r.Goal != Undone && r.Goal != Cancelled:
 		r.end(r.Goal, r.Why)
 	default:
 		r.beginUnwinding()

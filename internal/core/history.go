@@ -6,7 +6,7 @@ import (
 	"baton.example/baton/internal/expr"
 )
 
-// Page is the history that one change added to one run. It is written once.
+// Page is the history that one change added to one run or entity. It is written once.
 type Page struct {
 	At      Time     `cbor:"1,keyasint"`
 	Entries []*Entry `cbor:"2,keyasint"`
@@ -18,6 +18,9 @@ type Ref struct {
 	Page  int64
 	Index int
 }
+
+// firstEntry is the entry that begins a run.
+var firstEntry = Ref{Page: 1}
 
 // IsZero reports whether r names no entry.
 func (r Ref) IsZero() bool { return r.Page == 0 }
@@ -49,6 +52,7 @@ type Entry struct {
 	Undo    *Undo    `cbor:"13,keyasint,omitempty"`
 	Part    *Part    `cbor:"14,keyasint,omitempty"`
 	Whole   *Whole   `cbor:"15,keyasint,omitempty"`
+	Move    *Move    `cbor:"16,keyasint,omitempty"`
 
 	input, output parsed
 }
@@ -82,8 +86,9 @@ func (q *Request) key(run ID) string {
 // form a stack whose top is Run.Undo.
 type Undo struct {
 	Below Ref `cbor:"1,keyasint,omitzero"`
-	// Revision is the run's at the time, in case a migration removes the step.
+	// Revision and Part are the run's at the time, in case a migration removes the step.
 	Revision int64 `cbor:"2,keyasint"`
+	Part     int   `cbor:"4,keyasint,omitempty"`
 	// Scope is every name that the step could see.
 	Scope *Scope `cbor:"3,keyasint"`
 }
@@ -112,7 +117,7 @@ type Whole struct {
 // Outcome says what an entry records. The numbers are stored.
 type Outcome uint8
 
-// The outcomes. Those of steps come first, then those of the run as a whole.
+// The outcomes. Those of steps come first, then those of the run as a whole, then those of entities.
 const (
 	StepStarted Outcome = iota + 1
 	StepSucceeded
@@ -130,13 +135,30 @@ const (
 	RunFailed
 	RunEnded
 	Operated
+	Moved
+	Rejected
+	Deferred
+	Overdue
 )
 
 func (o Outcome) String() string {
 	return [...]string{
 		"started", "succeeded", "skipped", "retrying", "failed", "timed_out", "stopped", "unknown", "joined",
 		"triggered", "queued", "admitted", "stopping", "held", "ended", "operated",
+		"moved", "rejected", "deferred", "overdue",
 	}[o-1]
+}
+
+// write adds an entry to the history of a run or an entity, on this change's page.
+func (tx *tx) write(owner ID, pages *int64, e *Entry) Ref {
+	if _, open := tx.written[PageKey(owner, *pages)]; !open {
+		*pages++
+		tx.put(PageKey(owner, *pages), &Page{At: tx.Now, Entries: make([]*Entry, 0, 2)})
+	}
+	page := get[*Page](tx, PageKey(owner, *pages))
+	e.Note = shorten(e.Note)
+	page.Entries = append(page.Entries, e)
+	return Ref{Page: *pages, Index: len(page.Entries) - 1}
 }
 
 // parsed remembers the value of some JSON, so that a loop does not parse its

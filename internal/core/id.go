@@ -18,6 +18,14 @@ func (t Time) Go() time.Time { return time.UnixMilli(int64(t)).UTC() }
 // Add returns the time d later.
 func (t Time) Add(d time.Duration) Time { return t + Time(d.Milliseconds()) }
 
+// earliest returns the earlier of two times, of which zero is the latest.
+func earliest(a, b Time) Time {
+	if a == 0 || b != 0 && b < a {
+		return b
+	}
+	return a
+}
+
 // String is the RFC 3339 form.
 func (t Time) String() string { return t.Go().Format("2006-01-02T15:04:05.999Z") }
 

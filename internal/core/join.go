@@ -72,6 +72,9 @@ func (r *runner) tend(t *Thread, step *program.Step) {
 		for join.Spawned < join.Total && join.hasRoom(op.Concurrency, len(r.Threads)) {
 			spawn(t.Flow, op.Start, &Scope{Items: join.Opened, Index: join.Spawned})
 		}
+	case *program.Send:
+		r.tendSend(t, step, op, func(way *program.Step) { spawn(t.Flow, way, nil) })
+		return
 	case *program.Invoke:
 		spawn(op.Flow, r.flow(op.Flow).Start, &Scope{Payload: join.Opened})
 	}
@@ -95,11 +98,14 @@ func (r *runner) finishThread(v *evaluator) {
 	case t.isFrame():
 		r.finishFlow(v, parent, r.flow(t.Flow).Output)
 	default:
-		t.Step = parent.Step
-		r.record(t, PartEnded, &Entry{Part: &Part{Join: parent.Join.ID, Index: t.Index, Output: t.Last}})
+		step := r.step(parent)
+		if _, sends := step.Op.(*program.Send); !sends {
+			t.Step = parent.Step
+			r.record(t, PartEnded, &Entry{Part: &Part{Join: parent.Join.ID, Index: t.Index, Output: t.Last}})
+		}
 		r.remove(t)
 		parent.Join.Ended++
-		r.tend(parent, r.step(parent))
+		r.tend(parent, step)
 	}
 }
 
@@ -112,8 +118,7 @@ func (r *runner) finishFlow(v *evaluator, caller *Thread, output *expr.Template)
 	switch {
 	case v.err != nil:
 	case caller == nil:
-		r.end(Succeeded, "")
-		r.Output = Ref{Page: r.Pages, Index: len(r.page.Entries) - 1}
+		r.Output = r.end(Succeeded, "")
 		r.entry(r.Output).Output = e.Output
 	default:
 		r.remove(v.t)

@@ -19,11 +19,18 @@ type Limits struct {
 	// AllowHosts lists the hosts that run data may name in a URL: "host",
 	// "host:port" or "*.domain".
 	AllowHosts []string
+	// Region is where a phone number without a country code is taken to be.
+	Region string
+	// Retain is how long a finished run is kept.
+	Retain time.Duration
 }
 
 // DefaultLimits returns the limits of a server with no settings.
 func DefaultLimits() Limits {
-	return Limits{EventBytes: 1 << 20, Nesting: 100, ValueBytes: 16 << 20, LoopItems: 100_000, Spins: 10_000, Hops: 32}
+	return Limits{
+		EventBytes: 1 << 20, Nesting: 100, ValueBytes: 16 << 20, LoopItems: 100_000, Spins: 10_000, Hops: 32,
+		Region: "CN", Retain: 30 * 24 * time.Hour,
+	}
 }
 
 const (

@@ -2,6 +2,7 @@ package core
 
 import (
 	"slices"
+	"strconv"
 
 	"baton.example/baton/internal/program"
 )
@@ -39,7 +40,11 @@ func (c *Chunk) clone() *Chunk { return &Chunk{slices.Clone(c.Runs)} }
 
 func chunkKey(line Key, n int64) Key { return Key{Table: Chunks, Name: line.Name, N: n} }
 
-func (r *Run) keyLine() Key  { return Key{Table: Lines, Name: "k" + pair(r.Name, r.Key)} }
+// keyLine is per receiver too, so that the receivers of one notice do not wait for each other.
+func (r *Run) keyLine() Key {
+	return Key{Table: Lines, Name: strconv.Itoa(int(r.Kind)) + pair(r.Name, pair(r.Key, r.Receiver))}
+}
+
 func (r *Run) slotLine() Key { return Key{Table: Lines, Name: "s" + r.Name} }
 
 // KeyLine addresses the Line whose holder the run waits behind, if it waits for its key.
@@ -47,7 +52,7 @@ func (r *Run) KeyLine() (Key, bool) { return r.keyLine(), r.KeyPlace.waiting() }
 
 // admit queues the run for its key, and once it holds that, for a slot.
 func (r *runner) admit() {
-	if r.KeyPlace == outside && r.flow("").Overlap != program.Allow {
+	if r.KeyPlace == outside && r.overlap() != program.Allow {
 		r.KeyPlace = r.enter(r.keyLine(), r.ID, 1)
 	}
 	if limit := r.slots(); limit > 0 && r.SlotPlace == outside && !r.KeyPlace.waiting() {
@@ -56,9 +61,16 @@ func (r *runner) admit() {
 	}
 }
 
+func (r *runner) overlap() program.Overlap {
+	if r.Telling.Resent {
+		return program.Allow
+	}
+	return r.flow("").Overlap
+}
+
 // slots follows the latest version, since the limit is on all runs of the flow.
 func (r *runner) slots() int {
-	if flow := r.Catalog.Flows[r.Name]; flow != nil {
+	if flow := r.Catalog.Flow(r.Kind, r.Name, r.Part); flow != nil {
 		return flow.Concurrency
 	}
 	return r.flow("").Concurrency

@@ -157,10 +157,11 @@ func (d *delivery) cancelRuns(key, via string) {
 		return
 	}
 	for _, run := range d.members(box, func(Member) bool { return true }) {
-		flow := d.flowAt(run.Name, run.Revision)
+		flow := d.catalogAt(run.Kind, run.Name, run.Revision).Flow(run.Kind, run.Name, 0)
 		cancels := flow != nil && flow.Key != nil && flow.Key.Source() == via && matchesAny(flow.CancelOn, d.event.Type)
 		if cancels && run.Goal == 0 && run.EventKey() != d.event.Key() {
-			d.resume(run.ID).cancel("cancelled by event " + d.event.Type)
+			d.keep(d.event, RunKey(run.ID))
+			d.resume(run.ID).interrupt(Cancelled, "cancelled by event "+d.event.Type)
 		}
 	}
 }
@@ -182,6 +183,7 @@ func (d *delivery) post(key, via string, keep bool) error {
 		box.Letters = slices.Delete(box.Letters, i, i+1)
 	}
 	box.Letters = append(box.Letters, letter)
+	d.keep(d.event, mailboxKey(key))
 	for _, run := range d.members(box, func(m Member) bool { return m.Waiting }) {
 		d.resume(run.ID).checkMail()
 	}
@@ -211,6 +213,7 @@ func (r *runner) checkMail() {
 		letter := &box.Letters[i]
 		letter.UsedBy = append(slices.Clip(letter.UsedBy), r.ID)
 		event := get[*Event](r.tx, Key{Table: Events, Name: letter.Event})
+		r.keep(event, RunKey(r.ID))
 		r.Cause.Hops, r.Cause.Echoes = event.Cause.Hops, event.Cause.Echoes
 		t.Spins = 0
 		r.succeed(t, step, &Entry{Note: event.Type + " " + event.ID, Output: orNull(event.Data)})

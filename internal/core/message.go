@@ -71,6 +71,9 @@ const (
 	OpResume  Operation = "resume"
 	OpApprove Operation = "approve"
 	OpMigrate Operation = "migrate"
+	// OpAck and OpResend are for notifications. The reply to OpResend is the new run.
+	OpAck    Operation = "ack"
+	OpResend Operation = "resend"
 )
 
 // Wake tells a record that one of its tasks has come up. It is harmless at any time.
@@ -111,8 +114,8 @@ type Failure struct {
 
 // Refusal is the answer to a message that changed nothing.
 type Refusal struct {
-	Kind    RefusalKind
-	Message string
+	Kind    RefusalKind `cbor:"1,keyasint"`
+	Message string      `cbor:"2,keyasint"`
 }
 
 // RefusalKind classes refusals for callers that must map them, to HTTP for one.
@@ -125,6 +128,8 @@ const (
 	Invalid
 	// Internal is a fault in Baton itself.
 	Internal
+	// Forbidden is a transition that needs a role which the sender lacks.
+	Forbidden
 )
 
 func (r *Refusal) Error() string { return r.Message }

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"baton.example/baton/internal/expr"
 	"baton.example/baton/internal/program"
 )
 
@@ -13,9 +14,9 @@ import (
 // the vars. Finished steps keep their outputs.
 func (r *runner) migrate(m Operate) {
 	revision := cmp.Or(m.Revision, r.current().Revision)
-	flow := r.flowAt(r.Name, revision)
+	flow := r.counterpart(revision, m.Mapping)
 	if flow == nil || revision > r.Catalog.Revision {
-		r.refuse(Invalid, "there is no flow %s at revision %d", r.Name, revision)
+		r.refuse(Invalid, "at revision %d, %s %s has nothing for this run to move to", revision, r.Kind, r.Name)
 	}
 	for _, to := range m.Mapping {
 		if flow.Steps[to] == nil {
@@ -29,13 +30,14 @@ func (r *runner) migrate(m Operate) {
 		return cmp.Or(m.Mapping[id], id)
 	}
 	for _, t := range r.Threads {
-		if err := r.fits(t, revision, rename); err != nil {
+		if err := r.fits(t, flow, revision, rename); err != nil {
 			r.refuse(Conflict, "run %s cannot move to version %d: %v", r.ID, flow.Version, err)
 		}
 	}
 
-	r.page.Entries[len(r.page.Entries)-1].Note += fmt.Sprintf(" (version %d to %d)", r.Version, flow.Version)
-	r.Version, r.Revision = flow.Version, revision
+	entries := get[*Page](r.tx, PageKey(r.ID, r.Pages)).Entries
+	entries[len(entries)-1].Note += fmt.Sprintf(" (version %d to %d)", r.Version, flow.Version)
+	r.Version, r.Revision, r.Part = flow.Version, revision, flow.Part
 	for _, t := range r.Threads {
 		if !t.undoing() {
 			t.Step = rename(t, t.Step)
@@ -59,15 +61,50 @@ func (r *runner) migrate(m Operate) {
 	}
 }
 
+// counterpart finds the run's own steps in another revision. Rows may have
+// moved, so a transition's are those of the likeliest row that has the step it is at.
+func (r *runner) counterpart(revision int64, mapping map[string]string) (flow *program.Flow) {
+	if r.Kind != program.MachineKind {
+		return r.flowAt(r.Run, "", revision)
+	}
+	machine, old := r.catalogAt(r.Kind, r.Name, revision).Machines[r.Name], r.row()
+	if machine == nil {
+		return nil
+	}
+	at, best := r.Threads[0].Step, 0
+	for _, row := range machine.Rows {
+		if row.Steps == nil || at != "" && row.Steps.Steps[cmp.Or(mapping[at], at)] == nil || !slices.Equal(row.Events, old.Events) {
+			continue
+		}
+		likeness := 1
+		for _, same := range []bool{slices.Equal(row.From, old.From), source(row.When) == source(old.When)} {
+			if same {
+				likeness++
+			}
+		}
+		if likeness > best {
+			flow, best = row.Steps, likeness
+		}
+	}
+	return flow
+}
+
+func source(e *expr.Expr) string {
+	if e == nil {
+		return ""
+	}
+	return e.Source()
+}
+
 // fits checks that a thread could stand where it does in another revision.
-func (r *runner) fits(t *Thread, revision int64, rename func(*Thread, string) string) error {
+func (r *runner) fits(t *Thread, flow *program.Flow, revision int64, rename func(*Thread, string) string) error {
 	if t.undoing() {
 		return nil
 	}
-	name := cmp.Or(t.Flow, r.Name)
-	flow := r.flowAt(name, revision)
-	if flow == nil {
-		return fmt.Errorf("flow %s is gone", name)
+	if t.Flow != "" {
+		if flow = r.flowAt(r.Run, t.Flow, revision); flow == nil {
+			return fmt.Errorf("flow %s is gone", t.Flow)
+		}
 	}
 	if t.Step == "" {
 		return nil
@@ -101,6 +138,8 @@ func sameWork(old, next program.Op) bool {
 	switch old := old.(type) {
 	case *program.Parallel:
 		return slices.EqualFunc(old.Branches, next.(*program.Parallel).Branches, func(a, b program.Branch) bool { return a.Name == b.Name })
+	case *program.Send:
+		return slices.EqualFunc(old.Ways, next.(*program.Send).Ways, func(a, b *program.Step) bool { return a.ID == b.ID })
 	case *program.Invoke:
 		return old.Flow == next.(*program.Invoke).Flow
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"baton.example/baton/internal/expr"
+	"baton.example/baton/internal/program"
 )
 
 // operations gives the statuses in which each operation is allowed, and what it does.
@@ -20,6 +21,8 @@ var operations = map[Operation]struct {
 	OpResume:  {[]Status{Paused}, func(r *runner, _ Operate) { r.become(Running) }},
 	OpApprove: {[]Status{Running, Waiting, Paused, Failed}, (*runner).decide},
 	OpMigrate: {[]Status{Running, Waiting, Paused, Failed}, (*runner).migrate},
+	OpAck:     {Statuses, (*runner).ack},
+	OpResend:  {Statuses, (*runner).resend},
 }
 
 func (m Operate) apply(tx *tx) {
@@ -28,8 +31,13 @@ func (m Operate) apply(tx *tx) {
 	switch {
 	case !ok:
 		tx.refuse(Invalid, "%q is not an operation", m.Op)
-	case run == nil:
+	case run == nil || run.Erasing:
 		tx.refuse(NotFound, "there is no run %s", m.Run)
+	case (m.Op == OpAck || m.Op == OpResend) && run.Kind != program.NotificationKind:
+		tx.refuse(Conflict, "cannot %s run %s: it is not a notification", m.Op, m.Run)
+	case m.Op == OpAck && run.Telling.AckedBy != "":
+		tx.change.Reply = run
+		return
 	case !slices.Contains(operation.from, run.Status):
 		tx.refuse(Conflict, "cannot %s run %s: its status is %s", m.Op, m.Run, run.Status)
 	}
@@ -40,8 +48,8 @@ func (m Operate) apply(tx *tx) {
 	}
 	r.note(&Entry{Outcome: Operated, Note: withComment(what, m.Comment), By: m.By})
 	tx.audit(m.By, "run."+what, m.Run.String(), shorten(m.Comment))
-	operation.do(r, m)
 	tx.change.Reply = r.Run
+	operation.do(r, m)
 }
 
 func withComment(text, comment string) string {
@@ -52,6 +60,7 @@ func withComment(text, comment string) string {
 }
 
 func (r *runner) retryStuck(Operate) {
+	r.revive()
 	for _, t := range r.Threads {
 		if t.Wait != Stuck || t.Halted {
 			continue
@@ -66,13 +75,15 @@ func (r *runner) retryStuck(Operate) {
 			t.Wait = Ready
 		}
 	}
-	r.revive()
 }
 
 // revive lets a failed run go on, once it has its key and a slot again.
 func (r *runner) revive() {
 	r.become(Running)
 	r.Reason = ""
+	if r.Kind == program.NotificationKind {
+		r.Telling.Fresh = r.Now // The person knows how old it is.
+	}
 	if !r.Unwinding {
 		r.admit()
 	}
@@ -138,5 +149,5 @@ func (r *runner) cancelByHand(m Operate) {
 	case r.Unwinding:
 		r.refuse(Conflict, "run %s is already being undone", r.ID)
 	}
-	r.cancel(withComment("cancelled by "+m.By, m.Comment))
+	r.interrupt(Cancelled, withComment("cancelled by "+m.By, m.Comment))
 }

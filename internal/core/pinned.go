@@ -7,12 +7,24 @@ import (
 	"baton.example/baton/internal/program"
 )
 
-// flowAt returns the version of a flow that was in force at a revision, or nil.
-func (tx *tx) flowAt(name string, revision int64) *program.Flow {
-	if flow := tx.Catalog.Flows[name]; flow != nil && flow.Revision <= revision && revision <= tx.Catalog.Revision {
-		return flow
+// Pinned is a catalog that holds at least one definition, or the vars, as of an earlier revision.
+type Pinned struct{ *program.Catalog }
+
+// Definition says what a key of Programs asks for: a kind of document, a name
+// (empty for all the vars) and a revision.
+func (k Key) Definition() (kind, name string, revision int64) {
+	if k.Name == "" {
+		return "vars", "", k.N
 	}
-	return get[*Pinned](tx, Key{Table: Programs, Name: name, N: revision}).Flow
+	return program.Kind(k.ID).String(), k.Name, k.N
+}
+
+// catalogAt returns a catalog in which a definition is as it was at a revision.
+func (tx *tx) catalogAt(kind program.Kind, name string, revision int64) *program.Catalog {
+	if header, ok := tx.Catalog.Header(kind, name); ok && header.Revision <= revision && revision <= tx.Catalog.Revision {
+		return tx.Catalog
+	}
+	return get[*Pinned](tx, Key{Table: Programs, Name: name, ID: ID(kind), N: revision}).Catalog
 }
 
 func (tx *tx) varsAt(revision int64) map[string]any {
@@ -22,12 +34,19 @@ func (tx *tx) varsAt(revision int64) map[string]any {
 	return get[*Pinned](tx, Key{Table: Programs, N: revision}).Vars
 }
 
+// flowAt returns, as of a revision, a flow that a run calls, or with "" its own. It may be nil.
+func (tx *tx) flowAt(run *Run, called string, revision int64) *program.Flow {
+	if called != "" {
+		return tx.catalogAt(program.FlowKind, called, revision).Flows[called]
+	}
+	return tx.catalogAt(run.Kind, run.Name, revision).Flow(run.Kind, run.Name, run.Part)
+}
+
 // flow returns the run's version of a flow that it calls, or with "" of its own.
-func (r *runner) flow(name string) *program.Flow {
-	name = cmp.Or(name, r.Name)
-	flow := r.flowAt(name, r.Revision)
+func (r *runner) flow(called string) *program.Flow {
+	flow := r.flowAt(r.Run, called, r.Revision)
 	if flow == nil {
-		panic(fmt.Sprintf("flow %s cannot be loaded as of revision %d", name, r.Revision))
+		panic(fmt.Sprintf("%s cannot be loaded as of revision %d", cmp.Or(called, r.Name), r.Revision))
 	}
 	return flow
 }
@@ -41,12 +60,9 @@ func (r *runner) step(t *Thread) *program.Step {
 		return r.flow(t.Flow).Steps[t.Step]
 	}
 	// What was done must be undone, even if a migration has since removed the step.
-	for _, revision := range []int64{r.Revision, r.entry(t.Undoes).Undo.Revision} {
-		if flow := r.flowAt(cmp.Or(t.Flow, r.Name), revision); flow != nil {
-			if step := flow.Steps[t.Step]; step != nil && step.Undo() != nil {
-				return step.Undo()
-			}
-		}
+	if flow := r.flowAt(r.Run, t.Flow, r.Revision); flow != nil && flow.Steps[t.Step] != nil && flow.Steps[t.Step].Undo() != nil {
+		return flow.Steps[t.Step].Undo()
 	}
-	panic(fmt.Sprintf("the undo of step %s cannot be loaded", t.Step))
+	undo := r.entry(t.Undoes).Undo
+	return r.flowAt(&Run{Kind: r.Kind, Name: r.Name, Part: undo.Part}, t.Flow, undo.Revision).Steps[t.Step].Undo()
 }

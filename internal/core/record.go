@@ -5,8 +5,6 @@ import (
 	"fmt"
 
 	"github.com/fxamacker/cbor/v2"
-
-	"baton.example/baton/internal/program"
 )
 
 // Table is a family of records. The numbers are stored.
@@ -19,19 +17,32 @@ const (
 	Pages       Table = 3 // ID of the run, N from 1
 	DeadLetters Table = 4 // ID
 	// Programs is never written: the engine compiles stored definitions.
-	Programs Table = 5 // Name of a flow, or empty for the vars; N is the revision
+	Programs Table = 5 // see Definition
+	Entities Table = 6 // Name: see EntityKey
 
 	// Tables from here on hold cells: small keyed state that needs no columns of its own.
-	Mailboxes Table = 16 // Name: a business key
-	Lines     Table = 17 // Name
-	Chunks    Table = 18 // Name of the line, N
-	Schedules Table = 19 // Name of the flow
+	Mailboxes  Table = 16 // Name: a business key
+	Lines      Table = 17 // Name
+	Chunks     Table = 18 // Name of the line, N
+	Schedules  Table = 19 // Name of the flow
+	Cursors    Table = 20 // N: a table
+	Lingers    Table = 21 // Name: a key's Bytes
+	Notices    Table = 22 // N
+	Windows    Table = 23 // Name
+	Paces      Table = 24 // Name of the channel
+	Blocklist  Table = 25 // Name: an address
+	Inboxes    Table = 26 // Name: a receiver's id
+	InboxItems Table = 27 // Name as in Inboxes, N from 1
 )
 
 // IsCell reports whether the table holds cells.
 func (t Table) IsCell() bool { return t >= Mailboxes }
 
-// Immutable reports whether a record, once present, never changes.
+// Advisory reports whether a change holds even if a record that it only read has
+// changed since, provided that the read was fresh. Such records must not be cached.
+func (t Table) Advisory() bool { return t == Blocklist }
+
+// Immutable reports whether a record, once present, never changes in a way that matters to its readers.
 func (t Table) Immutable() bool { return t == Events || t == Pages || t == Programs }
 
 // Key is the address of a record.
@@ -90,12 +101,15 @@ func (*Mailbox) record()    {}
 func (*Line) record()       {}
 func (*Chunk) record()      {}
 func (*Schedule) record()   {}
-
-// Pinned is a flow, or the vars, as of an earlier revision.
-type Pinned struct {
-	Flow *program.Flow
-	Vars map[string]any
-}
+func (*Entity) record()     {}
+func (*Cursor) record()     {}
+func (*Linger) record()     {}
+func (*Notice) record()     {}
+func (*Window) record()     {}
+func (*Pace) record()       {}
+func (*Blocked) record()    {}
+func (*Inbox) record()      {}
+func (*InboxItem) record()  {}
 
 var blank = map[Table]func() Record{
 	Events:      func() Record { return new(Event) },
@@ -106,6 +120,15 @@ var blank = map[Table]func() Record{
 	Lines:       func() Record { return new(Line) },
 	Chunks:      func() Record { return new(Chunk) },
 	Schedules:   func() Record { return new(Schedule) },
+	Entities:    func() Record { return new(Entity) },
+	Cursors:     func() Record { return new(Cursor) },
+	Lingers:     func() Record { return new(Linger) },
+	Notices:     func() Record { return new(Notice) },
+	Windows:     func() Record { return new(Window) },
+	Paces:       func() Record { return new(Pace) },
+	Blocklist:   func() Record { return new(Blocked) },
+	Inboxes:     func() Record { return new(Inbox) },
+	InboxItems:  func() Record { return new(InboxItem) },
 }
 
 // Records are stored as CBOR with numbered fields, so a field can be added or

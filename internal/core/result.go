@@ -65,6 +65,10 @@ func readsStatus(read expr.Read) bool {
 func (r *runner) retry(t *Thread, op *program.Call, e *Entry, failure *Failure) {
 	t.Call.Unknown = t.Call.Unknown || failure.Unknown
 	e.Note = failure.Message
+	if failure.Unknown && t.Call.Once {
+		r.fail(t, fault{message: e.Note + "; it may have been sent, so it is not sent again", output: e.Output, attempt: e.Attempt})
+		return
+	}
 	if failure.Excused && t.Call.Excused == 0 {
 		t.Call.Excused = r.Now
 		r.record(t, StepRetrying, e) // Only once: a day of probes must not fill the history.

@@ -15,13 +15,20 @@ func (m Publish) apply(tx *tx) { tx.change.Reply = tx.receive(&m.Event) }
 
 // receive takes in an event from outside, once.
 func (tx *tx) receive(event *Event) Accepted {
-	if event.ID != "" {
-		if first := get[*Event](tx, event.Key()); first != nil {
-			return Accepted{ID: first.ID, Duplicate: true, Runs: first.Runs}
-		}
+	if accepted, seen := tx.seen(event); seen {
+		return accepted
 	}
 	tx.accept(event)
 	return Accepted{ID: event.ID, Runs: event.Runs}
+}
+
+func (tx *tx) seen(event *Event) (Accepted, bool) {
+	if event.ID != "" {
+		if first := get[*Event](tx, event.Key()); first != nil {
+			return Accepted{ID: first.ID, Duplicate: true, Runs: first.Runs}, true
+		}
+	}
+	return Accepted{}, false
 }
 
 // accept stores a new event and hands it to its consumers.
@@ -64,7 +71,9 @@ type delivery struct {
 	*tx
 	event *Event
 	// only narrows the consumers, in a replay.
-	only    []Consumer
+	only []Consumer
+	// to is the receivers of a notification, if its sender names them.
+	to      any
 	started []ID
 	misses  []*DeadLetter
 }
@@ -73,6 +82,7 @@ type delivery struct {
 // cancels and starts a flow does not cancel the run it starts.
 func (d *delivery) route() {
 	d.toListeners()
+	d.toMachines()
 	d.toTriggers()
 }
 
@@ -81,14 +91,22 @@ func (d *delivery) wants(c Consumer) bool { return d.only == nil || slices.Conta
 // miss notes that consumers could not take the event, because of the first one.
 func (d *delivery) miss(err error, consumers ...Consumer) {
 	d.misses = append(d.misses, &DeadLetter{
-		Reason: fmt.Sprintf("%s %s: %v", consumers[0].Kind, consumers[0].Name, err),
+		Reason: consumers[0].blame(err),
 		Source: d.event.Source, Type: d.event.Type, Event: d.event.ID, Consumers: consumers,
 	})
+}
+
+func (c Consumer) blame(err error) string {
+	if c.Kind == EntityConsumer {
+		return err.Error() // It names the entity already.
+	}
+	return fmt.Sprintf("%s %s: %v", c.Kind, c.Name, err)
 }
 
 func (d *delivery) fileMisses() {
 	for _, letter := range d.misses {
 		d.deadLetter(letter, d.event.Cause)
+		d.keep(d.event, DeadLetterKey(letter.ID))
 	}
 }
 
@@ -102,7 +120,7 @@ func (d *delivery) toTriggers() {
 		}
 		own, later := matches[:n], matches[n:]
 		matches = later
-		if !d.wants(Consumer{TriggerConsumer, flow.Name}) {
+		if !d.wants(triggerConsumer(flow)) {
 			continue
 		}
 		matched, err := d.anyHolds(own)
@@ -118,11 +136,18 @@ func (d *delivery) toTriggers() {
 	}
 }
 
+func triggerConsumer(flow *program.Flow) Consumer {
+	if flow.Kind == program.NotificationKind {
+		return Consumer{NotificationConsumer, flow.Name}
+	}
+	return Consumer{TriggerConsumer, flow.Name}
+}
+
 // missedWith lists a flow that failed to judge the event, and those that it might have hidden.
 func (d *delivery) missedWith(flow *program.Flow, later []program.Match) []Consumer {
-	consumers := []Consumer{{TriggerConsumer, flow.Name}}
+	consumers := []Consumer{triggerConsumer(flow)}
 	for _, match := range later {
-		if c := (Consumer{TriggerConsumer, match.Flow.Name}); flow.Exclusive && d.wants(c) {
+		if c := triggerConsumer(match.Flow); flow.Exclusive && d.wants(c) {
 			consumers = append(consumers, c)
 		}
 	}
@@ -136,7 +161,7 @@ func (d *delivery) anyHolds(matches []program.Match) (matched bool, failure erro
 		if when == nil {
 			return true, nil
 		}
-		holds, err := when.Bool(d.scope(when.Reads()))
+		holds, err := when.Bool(d.eventScope(d.event, when.Reads()))
 		if err != nil {
 			failure = fmt.Errorf("when: %w", err)
 		} else if holds {
@@ -159,13 +184,16 @@ func (d *delivery) start(flow *program.Flow) error {
 			return err
 		}
 	}
-	d.started = append(d.started, d.begin(flow, d.event, key).ID)
+	if flow.Kind == program.NotificationKind {
+		return d.startNotice(flow, key)
+	}
+	d.started = append(d.started, d.begin(flow, d.current().Revision, d.event, key).ID)
 	return nil
 }
 
 func (d *delivery) key(e *expr.Expr) (string, error) {
 	var key string
-	value, err := e.Eval(d.scope(e.Reads()))
+	value, err := e.Eval(d.eventScope(d.event, e.Reads()))
 	if err == nil {
 		key, err = expr.Key(value)
 	}
@@ -175,22 +203,22 @@ func (d *delivery) key(e *expr.Expr) (string, error) {
 	return key, nil
 }
 
-// scope fills in what an expression about the event alone reads.
-func (d *delivery) scope(reads []expr.Read) *expr.Env {
-	d.env = expr.Env{}
+// eventScope fills in what an expression about the event alone reads.
+func (tx *tx) eventScope(event *Event, reads []expr.Read) *expr.Env {
+	tx.env = expr.Env{}
 	for _, read := range reads {
 		switch read.Root {
 		case expr.Payload:
-			d.env[expr.Payload] = d.event.payload()
+			tx.env[expr.Payload] = event.payload()
 		case expr.Event:
-			d.env[expr.Event] = d.event.attributes()
+			tx.env[expr.Event] = event.attributes()
 		case expr.Vars:
-			d.env[expr.Vars] = d.Catalog.Vars
+			tx.env[expr.Vars] = tx.Catalog.Vars
 		case expr.Now:
-			d.env[expr.Now] = d.Now.Go()
+			tx.env[expr.Now] = tx.Now.Go()
 		}
 	}
-	return &d.env
+	return &tx.env
 }
 
 func (e *Event) payload() any { return e.data.of(e.Data) }

@@ -3,14 +3,16 @@ package core
 import (
 	"cmp"
 	"slices"
+
+	"baton.example/baton/internal/program"
 )
 
 // Run is one execution of a flow. It holds only what is needed to go on:
 // inputs and outputs are written once, in history, and named here by Ref.
 type Run struct {
-	ID   ID     `cbor:"1,keyasint"`
-	Kind Kind   `cbor:"2,keyasint,omitempty"`
-	Name string `cbor:"3,keyasint"`
+	ID   ID           `cbor:"1,keyasint"`
+	Kind program.Kind `cbor:"2,keyasint,omitempty"`
+	Name string       `cbor:"3,keyasint"`
 	// Version is the definition's. Revision pins it, the flows it calls and the vars.
 	Version  int64  `cbor:"4,keyasint"`
 	Revision int64  `cbor:"5,keyasint"`
@@ -44,17 +46,17 @@ type Run struct {
 	SlotPlace Place `cbor:"20,keyasint,omitempty"`
 	// Listening is true while it is a member of its key's mailbox.
 	Listening bool `cbor:"21,keyasint,omitempty"`
+
+	// Part is the row of a machine, or the level of a notification, whose steps it takes.
+	Part int `cbor:"24,keyasint,omitempty"`
+	// State is the entity's, as of the transition that started the run.
+	State string `cbor:"25,keyasint,omitempty"`
+	// Receiver is the Identity of a notification's receiver.
+	Receiver string  `cbor:"26,keyasint,omitempty"`
+	Telling  Telling `cbor:"27,keyasint,omitzero"`
+	// Erasing is true while retention deletes a long history.
+	Erasing bool `cbor:"28,keyasint,omitempty"`
 }
-
-// Kind is the kind of definition that a run executes. The numbers are stored.
-type Kind uint8
-
-// The kinds of run.
-const (
-	FlowRun Kind = iota
-)
-
-func (k Kind) String() string { return [...]string{"flow"}[k] }
 
 // EventKey addresses the event that started the run.
 func (r *Run) EventKey() Key { return Key{Table: Events, Name: r.Event} }
@@ -107,10 +109,11 @@ const (
 	Joining               // its children
 	Catching              // its halted children's calls, before it takes an error exit
 	Stuck                 // a person's retry or skip
+	PutOff                // Due, and then takes its step again
 )
 
 func (w Wait) String() string {
-	return [...]string{"turn", "timer", "lane", "call", "event", "approval", "children", "children", "operator"}[w]
+	return [...]string{"turn", "timer", "lane", "call", "event", "approval", "children", "children", "operator", "timer"}[w]
 }
 
 // Scope holds the names that the root, a loop item or a called flow adds for
@@ -133,6 +136,8 @@ type Binding struct {
 	Ref  Ref
 }
 
+func (b Binding) compare(other Binding) int { return cmp.Compare(b.Name, other.Name) }
+
 // Attempt is the state of a thread's call.
 type Attempt struct {
 	// Request is the entry that holds the request, which is fixed for all attempts.
@@ -147,6 +152,10 @@ type Attempt struct {
 	// Node is making the call. Only a result that bears Token counts.
 	Node  ID `cbor:"5,keyasint,omitempty"`
 	Token ID `cbor:"6,keyasint,omitempty"`
+	// Once is true if an attempt whose outcome is unknown must not be repeated.
+	Once bool `cbor:"8,keyasint,omitempty"`
+	// Booked is the time that a channel's pace has given to the next attempt.
+	Booked Time `cbor:"9,keyasint,omitempty"`
 }
 
 // Join is the state of a thread whose step has children.
@@ -160,6 +169,8 @@ type Join struct {
 	Ended   int `cbor:"5,keyasint,omitempty"`
 	// Bytes is Run.Bytes when the step began.
 	Bytes int64 `cbor:"6,keyasint,omitempty"`
+	// Trouble gathers why the ways of a Send have failed.
+	Trouble string `cbor:"7,keyasint,omitempty"`
 }
 
 // clone copies what a change may write to.

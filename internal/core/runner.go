@@ -12,7 +12,6 @@ import (
 type runner struct {
 	*tx
 	*Run
-	page *Page
 	// offered holds the threads whose calls this change offers.
 	offered []*Thread
 }
@@ -43,30 +42,40 @@ func (tx *tx) adopt(run *Run) *runner {
 	return r
 }
 
-// begin starts a run of the current version of a flow.
-func (tx *tx) begin(flow *program.Flow, event *Event, key string) *runner {
+// begin starts a run.
+func (tx *tx) begin(flow *program.Flow, revision int64, event *Event, key string) *runner {
+	r := tx.create(flow, revision, event, key)
+	r.launch(flow)
+	return r
+}
+
+func (tx *tx) create(flow *program.Flow, revision int64, event *Event, key string) *runner {
 	root := &Thread{}
 	root.goTo(flow.Start, tx.Now)
 	r := tx.adopt(&Run{
-		ID: tx.newID(), Name: flow.Name, Version: flow.Version, Revision: tx.current().Revision,
+		ID: tx.newID(), Kind: flow.Kind, Name: flow.Name, Part: flow.Part, Version: flow.Version, Revision: revision,
 		Key: key, Status: Running, Event: event.Key().Name, Cause: event.Cause, Threads: []*Thread{root},
 	})
 	r.note(&Entry{Outcome: RunStarted})
-	if flow.Overlap == program.Skip {
-		if line := get[*Line](tx, r.keyLine()); line != nil {
+	return r
+}
+
+// launch lets a new run go, as far as the others with its key allow.
+func (r *runner) launch(flow *program.Flow) {
+	if r.overlap() == program.Skip {
+		if line := get[*Line](r.tx, r.keyLine()); line != nil {
 			r.end(Suppressed, fmt.Sprintf("overlap: skip, and run %s is unfinished", line.Holders[0]))
-			return r
+			return
 		}
 	}
-	if waits := tx.Catalog.Waits(flow.Name); key != "" && (waits || len(flow.CancelOn) > 0) {
+	if waits := r.Catalog.Waits(flow); r.Key != "" && (waits || len(flow.CancelOn) > 0) {
 		_, member := r.enlist()
 		member.Reads = waits
 	}
 	if r.admit(); r.InLine() {
 		r.note(&Entry{Outcome: RunQueued})
 	}
-	tx.agenda = append(tx.agenda, r)
-	return r
+	r.agenda = append(r.agenda, r)
 }
 
 // advance moves the run as far as it can go in this change. Threads that are
@@ -98,17 +107,20 @@ func (r *runner) ready() *Thread {
 }
 
 // end gives the run its final status and lets go of all that it holds.
-func (r *runner) end(status Status, reason string) {
+func (r *runner) end(status Status, reason string) (entry Ref) {
 	r.become(status)
 	r.Reason = reason
-	r.note(&Entry{Outcome: RunEnded, Note: strings.TrimSuffix(status.String()+": "+reason, ": ")})
+	entry = r.note(&Entry{Outcome: RunEnded, Note: strings.TrimSuffix(status.String()+": "+reason, ": ")})
 	r.releaseSlot()
 	r.releaseKey()
 	r.delist()
+	r.leaveNotice()
+	r.reportBack(r.Threads[0].Last)
 	r.Threads, r.Serial, r.Undo, r.Goal, r.Why, r.Unwinding = nil, 0, Ref{}, 0, "", false
 	if status == Undone {
 		r.announceRun("baton.run.undone")
 	}
+	return entry
 }
 
 // seal completes the run's record when the change has done all that it will.
@@ -143,15 +155,8 @@ func (t *Thread) goTo(step *program.Step, now Time) {
 
 // note adds an entry to the history.
 func (r *runner) note(e *Entry) Ref {
-	if r.page == nil {
-		r.page = &Page{At: r.Now, Entries: make([]*Entry, 0, 2)}
-		r.Pages++
-		r.put(PageKey(r.ID, r.Pages), r.page)
-	}
-	e.Note = shorten(e.Note)
 	r.Bytes += int64(len(e.Input) + len(e.Output))
-	r.page.Entries = append(r.page.Entries, e)
-	return Ref{Page: r.Pages, Index: len(r.page.Entries) - 1}
+	return r.write(r.ID, &r.Pages, e)
 }
 
 // record adds an entry about the step that a thread is at.

@@ -47,7 +47,7 @@ func (tx *tx) keepSchedule(name string) {
 func (d *delivery) tick(name string) {
 	if flow := d.current().Flows[name]; flow != nil && flow.Enabled {
 		if err := d.start(flow); err != nil {
-			d.miss(err, Consumer{TriggerConsumer, name})
+			d.miss(err, triggerConsumer(flow))
 		}
 	}
 }
@@ -64,8 +64,8 @@ func scheduleText(flow *program.Flow) string {
 
 func nextTick(flow *program.Flow, now Time) (next Time) {
 	for _, cron := range flow.Crons {
-		if at := cron.Next(now.Go()); !at.IsZero() && (next == 0 || TimeOf(at) < next) {
-			next = TimeOf(at)
+		if at := cron.Next(now.Go()); !at.IsZero() {
+			next = earliest(next, TimeOf(at))
 		}
 	}
 	return next

@@ -106,6 +106,12 @@ func (r *runner) fill(env *expr.Env, t *Thread, read expr.Read) error {
 		loop := r.loopScope(t)
 		e := r.entry(loop.Items)
 		env[expr.Item], env[expr.Index] = e.input.of(e.Input).([]any)[loop.Index], expr.Int(int64(loop.Index))
+	case expr.Entity:
+		env[expr.Entity] = map[string]any{"key": r.Key, "state": r.State}
+	case expr.Receiver:
+		env[expr.Receiver] = map[string]any(r.receiver())
+	case expr.AckURL:
+		env[expr.AckURL] = AckPlaceholder
 	case expr.Error:
 		env[expr.Error] = r.caught(t)
 	case expr.Steps, expr.Data:

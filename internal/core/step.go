@@ -74,6 +74,12 @@ func (r *runner) perform(v *evaluator, step *program.Step) {
 			r.succeed(v.t, step, &Entry{Note: reason})
 			r.stop(Suppressed, reason)
 		}
+	case *program.Fire:
+		r.fire(v, step, op)
+	case *program.Notify:
+		r.notify(v, step, op)
+	default:
+		r.link(v, step)
 	}
 }
 
@@ -83,6 +89,9 @@ func (r *runner) succeed(t *Thread, step *program.Step, e *Entry) {
 	if e.Output != nil || e.Whole != nil {
 		r.bind(t, ref)
 		t.Last = ref
+	}
+	if r.channel(t) != "" {
+		r.waySucceeded(t)
 	}
 	if step.Undo() != nil {
 		r.pushUndo(t, e, ref)
@@ -97,16 +106,9 @@ func (r *runner) await(t *Thread, what Wait, due Time, note string) {
 }
 
 func (r *runner) emit(v *evaluator, step *program.Step, op *program.Emit) {
-	eventType, data := v.text("type", op.Type), v.render("data", op.Data)
-	json := v.encode("data", data, r.Limits.EventBytes)
-	if eventType == "" || len(eventType) > MaxTypeBytes {
-		v.check("type", fmt.Errorf("it must be 1 to %d bytes long", MaxTypeBytes))
-	}
-	if r.Cause.Hops >= r.Limits.Hops {
-		v.check("emit", fmt.Errorf("events have caused events %d times in a row, which is the limit", r.Limits.Hops))
-	}
-	if v.err == nil {
-		event := r.raise(eventType, data, json, Cause{r.ID, r.Cause.Hops + 1, r.Cause.Echoes})
+	eventType, data := v.eventType(op.Type), v.render("data", op.Data)
+	if json, cause := v.encode("data", data, r.Limits.EventBytes), v.nextCause(); v.err == nil {
+		event := r.raise(eventType, data, json, cause)
 		r.succeed(v.t, step, v.entry("emit", map[string]any{"id": event.ID, "type": eventType}))
 	}
 }

@@ -66,6 +66,12 @@ func Tasks(key Key, record Record) []Task {
 		}
 	case *Mailbox:
 		add(TimerLane, r.Sweep)
+	case *Entity:
+		add(TimerLane, r.due())
+	case *Window:
+		add(TimerLane, r.Until)
+	case *Linger:
+		add(TimerLane, r.Due)
 	case *Schedule:
 		add(TimerLane, r.Next)
 	}

@@ -4,7 +4,7 @@ import "slices"
 
 // pushUndo notes, in the entry at ref, that the thread's step may have to be undone.
 func (r *runner) pushUndo(t *Thread, e *Entry, ref Ref) {
-	e.Undo = &Undo{Below: r.Undo, Revision: r.Revision, Scope: r.snapshot(t)}
+	e.Undo = &Undo{Below: r.Undo, Revision: r.Revision, Part: r.Part, Scope: r.snapshot(t)}
 	r.Undo = ref
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"baton.example/baton/internal/expr"
+	"baton.example/baton/internal/program"
 )
 
 func (m Wake) apply(tx *tx) {
@@ -17,6 +18,12 @@ func (m Wake) apply(tx *tx) {
 		tx.sweep(owner.Name)
 	case Schedules:
 		tx.keepSchedule(owner.Name)
+	case Entities:
+		tx.wakeEntity(owner)
+	case Windows:
+		tx.sweepWindow(owner)
+	case Lingers:
+		tx.wakeLinger(owner)
 	}
 }
 
@@ -27,13 +34,14 @@ func (r *runner) wake(m Wake) {
 		switch {
 		case t.Wait == Calling:
 			if due || m.Abandon && m.Task.Lane == NodeLane(t.Call.Node) {
-				t.Call.Unknown = true
-				r.record(t, StepRetrying, &Entry{Note: "the node that was making the call did not report back"})
-				r.enqueue(t, r.Now)
+				lost := &Failure{Message: "the node that was making the call did not report back", Transient: true, Unknown: true, Excused: true}
+				r.retry(t, r.step(t).Op.(*program.Call), &Entry{Attempt: t.Call.Failures + 1}, lost)
 			}
 		case !due || t.Halted || r.frozen():
 		case t.Wait == Sleeping:
 			r.succeed(t, r.step(t), &Entry{})
+		case t.Wait == PutOff:
+			t.Wait, t.Due = Ready, 0
 		case t.Wait != Queued:
 			r.fail(t, fault{message: "timed out after " + expr.FormatDuration(t.Due.Go().Sub(t.Since.Go())), timeout: true})
 		case t.Call.Lane != m.Task.Lane:

@@ -28,9 +28,9 @@ type claim struct {
 }
 
 func (l *loop) newBatch() *batch {
-	b := &batch{loop: l, out: Batch{Revision: -1}}
+	b := &batch{loop: l, out: Batch{Revision: -1, At: now()}}
 	b.overlay = overlay{cached: &l.cache, slots: map[core.Key]*slot{}}
-	b.world = core.World{Catalog: l.config.Catalogs.Current(), Limits: &l.config.Limits, View: &b.overlay, Now: now()}
+	b.world = core.World{Catalog: l.config.Catalogs.Current(), Limits: &l.config.Limits, View: &b.overlay, Now: b.out.At}
 	b.out.Stamp = int64(l.ids.next(b.world.Now))
 	l.lanes.follow(b.world.Catalog)
 	return b
@@ -60,9 +60,7 @@ func (b *batch) applyAll(jobs []*job) error {
 	for _, j := range jobs {
 		j.replies, j.loaded = make([]Reply, 0, len(j.messages)), 0
 		for _, message := range j.messages {
-			if key, ok := core.Subject(message); ok {
-				needs = append(needs, key)
-			}
+			needs = core.Subjects(needs, message)
 		}
 	}
 	for len(jobs) > 0 {
@@ -140,6 +138,9 @@ func (b *batch) keep(j *job, message core.Message, change *core.Change) {
 		b.out.Revision = b.world.Catalog.Revision
 	}
 	b.out.Audits = append(b.out.Audits, change.Audits...)
+	for _, count := range change.Counts {
+		b.out.count(count)
+	}
 	b.logs = append(b.logs, change.Logs...)
 }
 

@@ -28,6 +28,9 @@ func (c *cache) get(key core.Key) (Stored, bool) {
 
 func (c *cache) put(key core.Key, stored Stored) {
 	c.drop(key)
+	if event, ok := stored.Record.(*core.Event); key.Table.Advisory() || ok && event.Answer != nil && event.Answer.Run == 0 {
+		return // No run will read such an event.
+	}
 	if c.young == nil || c.bytes > generationBytes {
 		c.young, c.old, c.bytes = map[core.Key]Stored{}, c.young, 0
 	}

@@ -36,9 +36,9 @@ type Catalogs interface {
 	Changed() <-chan struct{}
 	// Refresh adopts what other nodes have saved.
 	Refresh(ctx context.Context) error
-	// FlowAt returns the version in force at a revision, or nil if there was none.
-	FlowAt(ctx context.Context, name string, revision int64) (*program.Flow, error)
-	VarsAt(ctx context.Context, revision int64) (map[string]any, error)
+	// At returns a catalog that holds a definition as it was at a revision, if
+	// there was one. An empty name asks for all of that kind.
+	At(ctx context.Context, kind, name string, revision int64) (*program.Catalog, error)
 }
 
 // Secrets supplies secrets to calls, and keeps them out of what is stored.

@@ -32,6 +32,10 @@ func (j *job) bytes() (n int) {
 		switch m := message.(type) {
 		case core.Publish:
 			n += len(m.Event.Data)
+		case core.Fire:
+			n += len(m.Data)
+		case core.Notify:
+			n += len(m.Data)
 		case core.Reject:
 			n += len(m.Raw.Body)
 		}

@@ -71,11 +71,12 @@ func (o *overlay) load(ctx context.Context, config *Config, keys []core.Key) err
 			lacking = append(lacking, key)
 			continue
 		}
-		pinned, err := loadPinned(ctx, config.Catalogs, key)
+		kind, name, revision := key.Definition()
+		past, err := config.Catalogs.At(ctx, kind, name, revision)
 		if err != nil {
 			return err
 		}
-		o.fillSlot(s, pinned)
+		o.fillSlot(s, Stored{Record: &core.Pinned{Catalog: past}, Version: 1, Size: pinnedSize})
 	}
 	if lacking == nil {
 		return nil
@@ -97,16 +98,6 @@ func (o *overlay) fillSlot(s *slot, stored Stored) {
 // pinnedSize stands in for the size of a compiled flow.
 const pinnedSize = 8 << 10
 
-func loadPinned(ctx context.Context, catalogs Catalogs, key core.Key) (stored Stored, err error) {
-	var pinned core.Pinned
-	if key.Name == "" {
-		pinned.Vars, err = catalogs.VarsAt(ctx, key.N)
-	} else {
-		pinned.Flow, err = catalogs.FlowAt(ctx, key.Name, key.N)
-	}
-	return Stored{Record: &pinned, Version: 1, Size: pinnedSize}, err
-}
-
 // collect turns the overlay into writes, checks and changes to the task index.
 func (o *overlay) collect(out *Batch) {
 	// A task that was served is written afresh if it is still wanted, which ends
@@ -125,7 +116,7 @@ func (o *overlay) collect(out *Batch) {
 				write.Body = core.Marshal(s.record)
 			}
 			out.Writes = append(out.Writes, write)
-		case !s.read || s.key.Table.Immutable() && s.record != nil:
+		case !s.read || s.key.Table.Advisory() || s.key.Table.Immutable() && s.record != nil:
 			continue
 		default:
 			out.Checks = append(out.Checks, check)
@@ -148,7 +139,7 @@ func (o *overlay) collect(out *Batch) {
 // and returns the keys.
 func (o *overlay) forget() (keys []core.Key) {
 	for _, s := range o.order {
-		if !s.key.Table.Immutable() && s.read {
+		if s.read && (s.written || !s.key.Table.Immutable()) {
 			o.cached.drop(s.key)
 			keys = append(keys, s.key)
 		}

@@ -58,6 +58,19 @@ type Batch struct {
 	// Done tasks are deleted, if present, before New ones are added, if absent.
 	Done, New []core.Task
 	Audits    []core.Audit
+	// Counts are added to the totals, and to the figures of the minute At. Each state appears once.
+	Counts []core.Count
+	At     core.Time
+}
+
+func (b *Batch) count(c core.Count) {
+	for i := range b.Counts {
+		if b.Counts[i].State == c.State && b.Counts[i].Machine == c.Machine {
+			b.Counts[i].Add(c)
+			return
+		}
+	}
+	b.Counts = append(b.Counts, c)
 }
 
 // Check demands that a record has a version, or with zero that it is absent.

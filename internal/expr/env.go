@@ -22,12 +22,13 @@ const (
 	Headers
 	Secrets
 	AckURL
+	Receiver
 	rootCount
 )
 
 var rootNames = [rootCount]string{
 	"payload", "event", "steps", "data", "vars", "now", "item", "index", "error", "result",
-	"idempotency_key", "entity", "message", "body", "headers", "secrets", "ack_url",
+	"idempotency_key", "entity", "message", "body", "headers", "secrets", "ack_url", "receiver",
 }
 
 // String returns the root as an expression spells it.

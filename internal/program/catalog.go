@@ -2,6 +2,7 @@ package program
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 
@@ -12,22 +13,27 @@ import (
 // fields, call Index, and change nothing after that.
 type Catalog struct {
 	// Revision counts the saves that changed anything.
-	Revision int64
-	Flows    map[string]*Flow
-	Brokers  map[string]*Broker
-	Hooks    map[string]*Hook
+	Revision      int64
+	Flows         map[string]*Flow
+	Machines      map[string]*Machine
+	Notifications map[string]*Notification
+	Channels      map[string]*Channel
+	Contacts      map[string]*Contact
+	Brokers       map[string]*Broker
+	Hooks         map[string]*Hook
 	// Targets is keyed by lane.
 	Targets map[string]*Target
 	// Vars merges all vars documents, and last changed in VarsRevision.
 	Vars         map[string]any
 	VarsRevision int64
-	// Retired lists what replaced and deleted flow versions listened for,
-	// since their runs may still be alive.
+	// Retired lists what replaced and deleted versions listened for, since their
+	// runs may still be alive.
 	Retired []Listen
 
 	triggers  topic.Index[Match]
 	listeners topic.Index[Listener]
-	waits     map[string]bool
+	takers    map[string][]*Machine
+	waits     map[*Flow]bool
 }
 
 // Match is a trigger with the flow that it starts.
@@ -42,10 +48,56 @@ type Listener struct {
 	Flow *Flow
 }
 
+// Flow returns a flow, or a part of a machine or a notification, or nil.
+func (c *Catalog) Flow(kind Kind, name string, part int) *Flow {
+	switch kind {
+	case FlowKind:
+		return c.Flows[name]
+	case MachineKind:
+		if m := c.Machines[name]; m != nil && part < len(m.Rows) {
+			return m.Rows[part].Steps
+		}
+	case NotificationKind:
+		if n := c.Notifications[name]; n != nil && part < len(n.Levels) {
+			return n.Levels[part]
+		}
+	}
+	return nil
+}
+
+// Header returns the header of a definition, and whether there is one.
+func (c *Catalog) Header(kind Kind, name string) (Header, bool) {
+	if m := c.Machines[name]; kind == MachineKind && m != nil {
+		return m.Header, true
+	}
+	if flow := c.Flow(kind, name, 0); flow != nil {
+		return flow.Header, true
+	}
+	return Header{}, false
+}
+
+// Triggered yields, in no order, the flows that triggers can start: those of
+// flow documents, and the first level of each notification.
+func (c *Catalog) Triggered() iter.Seq[*Flow] {
+	return func(yield func(*Flow) bool) {
+		for _, flow := range c.Flows {
+			if !yield(flow) {
+				return
+			}
+		}
+		for _, n := range c.Notifications {
+			if !yield(n.Levels[0]) {
+				return
+			}
+		}
+	}
+}
+
 // Index prepares the catalog for routing, and returns it.
 func (c *Catalog) Index() *Catalog {
-	flows := slices.SortedFunc(maps.Values(c.Flows), func(a, b *Flow) int {
-		return cmp.Or(cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.Name, b.Name))
+	// Notifications come first, so that no exclusive flow hides an event from them.
+	flows := slices.SortedFunc(c.Triggered(), func(a, b *Flow) int {
+		return cmp.Or(cmp.Compare(b.Kind, a.Kind), cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.Name, b.Name))
 	})
 	for _, flow := range flows {
 		if flow.Enabled {
@@ -61,34 +113,49 @@ func (c *Catalog) Index() *Catalog {
 		c.listeners.Add(listen.Pattern, Listener{Listen: listen})
 	}
 	c.findWaits(flows)
+	c.findTakers()
 	return c
 }
 
 // findWaits marks the flows that have a wait step, and then their callers.
 func (c *Catalog) findWaits(flows []*Flow) {
-	var found []string
-	callers := map[string][]string{}
+	var found []*Flow
+	callers := map[*Flow][]*Flow{}
 	for _, flow := range flows {
 		for _, step := range flow.Steps {
 			switch op := step.Op.(type) {
 			case *Wait:
-				found = append(found, flow.Name)
+				found = append(found, flow)
 			case *Invoke:
-				callers[op.Flow] = append(callers[op.Flow], flow.Name)
+				callee := c.Flows[op.Flow]
+				callers[callee] = append(callers[callee], flow)
 			}
 		}
 	}
-	c.waits = map[string]bool{}
+	c.waits = map[*Flow]bool{}
 	for i := 0; i < len(found); i++ {
-		if name := found[i]; !c.waits[name] {
-			c.waits[name] = true
-			found = append(found, callers[name]...)
+		if flow := found[i]; !c.waits[flow] {
+			c.waits[flow] = true
+			found = append(found, callers[flow]...)
+		}
+	}
+}
+
+func (c *Catalog) findTakers() {
+	c.takers = map[string][]*Machine{}
+	for _, name := range slices.Sorted(maps.Keys(c.Machines)) {
+		if m := c.Machines[name]; m.Key != nil {
+			for _, row := range m.Rows {
+				for _, event := range row.Events {
+					c.takers[event] = slices.Compact(append(c.takers[event], m))
+				}
+			}
 		}
 	}
 }
 
 // Waits reports whether a flow, or one that it calls, waits for events.
-func (c *Catalog) Waits(flow string) bool { return c.waits[flow] }
+func (c *Catalog) Waits(flow *Flow) bool { return c.waits[flow] }
 
 // Triggers returns the triggers that match an event type: by priority, then by
 // flow name, and those of one flow together.
@@ -96,3 +163,16 @@ func (c *Catalog) Triggers(eventType string) []Match { return c.triggers.Match(e
 
 // Listeners returns the waits and cancel_on rules that match an event type.
 func (c *Catalog) Listeners(eventType string) []Listener { return c.listeners.Match(eventType) }
+
+// Takers returns the machines that take an event type from the bus, by name.
+func (c *Catalog) Takers(eventType string) []*Machine { return c.takers[eventType] }
+
+var builtinInbox = &Channel{Header: Header{Name: Inbox}, Type: Inbox, Address: "id", Repeatable: true}
+
+// Channel returns a channel, or nil.
+func (c *Catalog) Channel(name string) *Channel {
+	if channel := c.Channels[name]; channel != nil || name != Inbox {
+		return channel
+	}
+	return builtinInbox
+}

@@ -20,6 +20,12 @@ type Header struct {
 // Flow is a list of steps and the rules for starting it.
 type Flow struct {
 	Header
+	// Kind and Part place a flow that was lowered from another kind of definition.
+	Kind Kind
+	Part int
+	// Escalation is where a notification goes on when its receiver cannot be told. It may be nil.
+	Escalation *Step
+
 	Triggers  []Trigger
 	Crons     []Cron
 	Priority  int

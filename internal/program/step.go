@@ -50,6 +50,9 @@ type Call struct {
 	Action string
 	// With renders to an object, and may hold secrets.
 	With *expr.Template
+	// Channel is set in a way of a Send. With then holds only the notification's
+	// overrides, and the core adds the message.
+	Channel string
 	// Lane checks a rendered With and names the lane that the call takes,
 	// such as "http:shop.example.com" or "broker:main".
 	Lane  func(with any) (string, error)
@@ -57,8 +60,8 @@ type Call struct {
 	// OkWhen, RetryWhen and IdempotencyKey may be nil.
 	OkWhen, RetryWhen *expr.Expr
 	IdempotencyKey    *expr.Template
-	// Undo may be nil. Its ID is that of the step it undoes, its Op is a Call,
-	// an Emit or a Log, and it has no edges.
+	// Undo may be nil. Its ID is that of the step it undoes, its Op is an
+	// action, and it has no edges.
 	Undo *Step
 }
 
@@ -85,6 +88,16 @@ type Log struct {
 	// Level is debug, info, warn or error.
 	Level   string
 	Message *expr.Template
+	// Undo is as in Call.
+	Undo *Step
+}
+
+// Fire sends an event to an entity within the same transaction.
+type Fire struct {
+	Machine      string
+	Entity, Type *expr.Template
+	// Data may be nil.
+	Data *expr.Template
 	// Undo is as in Call.
 	Undo *Step
 }
@@ -147,6 +160,7 @@ type Suppress struct{ Reason *expr.Template }
 func (*Call) op()     {}
 func (*Emit) op()     {}
 func (*Log) op()      {}
+func (*Fire) op()     {}
 func (*Switch) op()   {}
 func (*Set) op()      {}
 func (*Sleep) op()    {}
@@ -166,6 +180,10 @@ func (s *Step) Undo() *Step {
 	case *Emit:
 		return op.Undo
 	case *Log:
+		return op.Undo
+	case *Fire:
+		return op.Undo
+	case *Notify:
 		return op.Undo
 	}
 	return nil

@@ -59,10 +59,10 @@ func (s *Sim) Get(key core.Key) (core.Record, bool) {
 	}
 	for _, catalog := range slices.Backward(s.catalogs) {
 		if catalog.Revision <= key.N {
-			return &core.Pinned{Flow: catalog.Flows[key.Name], Vars: catalog.Vars}, true
+			return &core.Pinned{Catalog: catalog}, true
 		}
 	}
-	return &core.Pinned{}, true
+	return &core.Pinned{Catalog: &program.Catalog{}}, true
 }
 
 // Do applies a message, and then all that is due without time passing.

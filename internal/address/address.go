@@ -1,0 +1,62 @@
+// Package address gives each phone number and email address one spelling, so
+// that a blocklist or a limit cannot be passed by writing it another way.
+package address
+
+import (
+	"fmt"
+	"net/mail"
+	"strings"
+
+	"github.com/nyaruka/phonenumbers"
+	"golang.org/x/text/width"
+)
+
+// CheckRegion refuses a code that is not that of a country or region with phone numbers.
+func CheckRegion(region string) error {
+	if phonenumbers.GetCountryCodeForRegion(strings.ToUpper(region)) == 0 {
+		return fmt.Errorf("%q is not a region: use a two-letter code such as CN or US", region)
+	}
+	return nil
+}
+
+// Phone returns a number in E.164 form. One without a country code is taken to be in region.
+func Phone(text, region string) (string, error) {
+	text = tidy(text)
+	number, err := phonenumbers.Parse(text, strings.ToUpper(region))
+	// A number that names its country may be in a range that is newer than the
+	// library. One that does not must be valid, or it is probably from elsewhere.
+	if err != nil || !onlyDialled(text) || !phonenumbers.IsPossibleNumber(number) ||
+		!strings.HasPrefix(text, "+") && !phonenumbers.IsValidNumber(number) {
+		return "", fmt.Errorf("%q is not a phone number in region %s; write a foreign one with + and its country code", text, region)
+	}
+	return phonenumbers.Format(number, phonenumbers.E164), nil
+}
+
+// Email returns a bare address in lower case.
+func Email(text string) (string, error) {
+	parsed, err := mail.ParseAddress(tidy(text))
+	if err != nil {
+		return "", fmt.Errorf("%q is not an email address", text)
+	}
+	return strings.ToLower(parsed.Address), nil
+}
+
+// Any normalises what may be an email address, a phone number or an id.
+func Any(text, region string) string {
+	if strings.Contains(tidy(text), "@") {
+		if email, err := Email(text); err == nil {
+			return email
+		}
+	} else if onlyDialled(tidy(text)) {
+		if phone, err := Phone(text, region); err == nil {
+			return phone
+		}
+	}
+	return strings.TrimSpace(text)
+}
+
+// tidy undoes full-width typing.
+func tidy(text string) string { return strings.TrimSpace(width.Fold.String(text)) }
+
+// onlyDialled refuses letters, which the library would turn into digits or an extension.
+func onlyDialled(text string) bool { return strings.Trim(text, "0123456789+-(). \u00a0") == "" }

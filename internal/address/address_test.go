@@ -1,0 +1,35 @@
+package address
+
+import "testing"
+
+func TestAnyGivesOneSpelling(t *testing.T) {
+	for want, spellings := range map[string][]string{
+		"+8613800000000":  {"138 0000 0000", "13800000000", "+86 138-0000-0000", "008613800000000", "１３８００００００００", " +8613800000000 "},
+		"+14155552671":    {"+1 (415) 555-2671"},
+		"ada@example.com": {"Ada@Example.COM", " ada＠example.com", "Ada <ada@example.com>"},
+		"42":              {"42"},
+		"User13800000000": {"User13800000000"},
+	} {
+		for _, text := range spellings {
+			if got := Any(text, "CN"); got != want {
+				t.Errorf("%q is %q, want %q", text, got, want)
+			}
+		}
+	}
+}
+
+func TestWhatIsNoAddressIsRefused(t *testing.T) {
+	for _, text := range []string{"", "12345", "1380000000", "138 0000 0000 x1", "+1", "13800000000,13900000000"} {
+		if got, err := Phone(text, "CN"); err == nil {
+			t.Errorf("%q is the number %s", text, got)
+		}
+	}
+	for _, text := range []string{"", "ada", "a@b.c, d@e.f", "a@b.c\r\nBcc: d@e.f"} {
+		if got, err := Email(text); err == nil {
+			t.Errorf("%q is the address %s", text, got)
+		}
+	}
+	if CheckRegion("cn") != nil || CheckRegion("China") == nil {
+		t.Error("regions are two-letter codes in either case")
+	}
+}

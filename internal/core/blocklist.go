@@ -1,0 +1,69 @@
+package core
+
+import (
+	"baton.example/baton/internal/address"
+)
+
+// Blocked is the cell that puts an id, a phone number or an email address on the blocklist.
+type Blocked struct {
+	Address string `cbor:"1,keyasint"`
+	Reason  string `cbor:"2,keyasint,omitempty"`
+	By      string `cbor:"3,keyasint,omitempty"`
+	At      Time   `cbor:"4,keyasint"`
+}
+
+// Block puts an address on the blocklist, or with Remove takes it off. Its reply is the *Blocked.
+type Block struct {
+	Address, Reason, By string
+	Remove              bool
+	// Unaudited is for the entries of an import, which is audited as a whole.
+	Unaudited bool
+}
+
+// BlockedKey addresses the blocklist's entry for an address, however that is spelled.
+func BlockedKey(text, region string) Key {
+	return Key{Table: Blocklist, Name: address.Any(text, region)}
+}
+
+func (m Block) key(limits *Limits) Key { return BlockedKey(m.Address, limits.Region) }
+
+func (m Block) apply(tx *tx) {
+	key := m.key(tx.Limits)
+	if key.Name == "" || len(key.Name) > MaxNameBytes {
+		tx.refuse(Invalid, "an address must be 1 to %d bytes long", MaxNameBytes)
+	}
+	entry, action := get[*Blocked](tx, key), "blocklist.remove"
+	switch {
+	case !m.Remove:
+		entry, action = &Blocked{key.Name, shorten(m.Reason), m.By, tx.Now}, "blocklist.add"
+		tx.put(key, entry)
+	case entry == nil:
+		tx.refuse(NotFound, "%s is not on the blocklist", key.Name)
+	default:
+		tx.put(key, nil)
+	}
+	if tx.change.Reply = entry; !m.Unaudited {
+		tx.audit(m.By, action, key.Name, entry.Reason)
+	}
+}
+
+// blocked says why the run's receiver must not be told, or else returns "".
+func (r *runner) blocked() string {
+	receiver := r.receiver()
+	var keys []Key
+	if id, ok := receiver["id"].(string); ok {
+		keys = append(keys, BlockedKey(id, r.Limits.Region))
+	}
+	for _, field := range [...]string{"phone", "email"} {
+		if normal, ok := receiver[field].(string); ok {
+			keys = append(keys, Key{Table: Blocklist, Name: normal})
+		}
+	}
+	r.need(keys)
+	for _, key := range keys {
+		if entry := get[*Blocked](r.tx, key); entry != nil {
+			return withComment(entry.Address+" is on the blocklist", entry.Reason)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,164 @@
+package core
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"baton.example/baton/internal/expr"
+	"baton.example/baton/internal/program"
+)
+
+// Fire sends an event to one entity. Its reply is an *Answer, which is the same
+// for a repeated id. The id is unique within the entity, and may be empty.
+type Fire struct {
+	Machine, Key string
+	ID, Type     string
+	Data         []byte
+	Sender       Sender
+	// Create refuses an entity that exists, as an import must.
+	Create bool
+}
+
+// Answer is what became of an event that was sent to an entity.
+type Answer struct {
+	// Outcome is Moved, Deferred or Rejected.
+	Outcome Outcome `cbor:"1,keyasint"`
+	// State and Data are the entity's afterwards.
+	State string `cbor:"2,keyasint,omitempty"`
+	Data  []byte `cbor:"3,keyasint,omitempty"`
+	// Refusal says why the event was rejected: Conflict, Forbidden, or Invalid if a row could not be worked out.
+	Refusal *Refusal `cbor:"4,keyasint,omitempty"`
+	// Run is the run of the transition's steps.
+	Run    ID `cbor:"5,keyasint,omitempty"`
+	Entity ID `cbor:"6,keyasint,omitempty"`
+	// Duplicate is true for a repeated id.
+	Duplicate bool `cbor:"-"`
+}
+
+func (m Fire) source() string { return "machine:" + m.Machine + "/" + m.Key }
+
+func (m Fire) apply(tx *tx) {
+	machine := tx.current().Machines[m.Machine]
+	if machine == nil {
+		tx.refuse(NotFound, "there is no machine %s", m.Machine)
+	}
+	e := get[*Entity](tx, EntityKey(m.Machine, m.Key))
+	if m.ID != "" {
+		// An event of an entity that has been deleted since is forgotten with it.
+		first := get[*Event](tx, EventKey(m.source(), m.ID))
+		if first != nil && first.Answer != nil && e.Exists() && first.Answer.Entity == e.ID {
+			again := *first.Answer
+			again.Duplicate, tx.change.Reply = true, &again
+			return
+		}
+	}
+	switch {
+	case m.Create && e.Exists():
+		tx.refuse(Conflict, "%s %s exists already", m.Machine, m.Key)
+	case !e.Exists() && machine.Start[m.Type] == nil:
+		tx.refuse(NotFound, "there is no %s %s, and %s does not create one", m.Machine, m.Key, m.Type)
+	}
+	event := &Event{Source: m.source(), ID: m.ID, Type: m.Type, Data: m.Data}
+	tx.store(event)
+	event.Answer = tx.mover(machine, m.Key).receive(event, m.Sender, false)
+	if event.Answer.State == "" {
+		panic(event.Answer.Refusal)
+	}
+	tx.change.Reply = event.Answer
+}
+
+// toMachines hands the event to each machine that takes its type from the bus.
+func (d *delivery) toMachines() {
+	for _, machine := range d.current().Takers(d.event.Type) {
+		if consumer := (Consumer{MachineConsumer, machine.Name}); d.wants(consumer) {
+			if key, err := d.key(machine.Key); err != nil {
+				d.miss(err, consumer)
+			} else {
+				d.toEntity(machine, key)
+			}
+		}
+	}
+}
+
+func (d *delivery) toEntity(machine *program.Machine, key string) {
+	m := d.mover(machine, key)
+	if answer := m.receive(d.event, Sender{}, true); answer.Refusal != nil {
+		d.miss(answer.Refusal, m.consumer())
+	} else if answer.Run != 0 {
+		d.started = append(d.started, answer.Run)
+	}
+}
+
+// fire is the action: a rejection fails the step, so that its exits and undos apply.
+func (r *runner) fire(v *evaluator, step *program.Step, op *program.Fire) {
+	key, eventType, data := convert(v, "entity", op.Entity, expr.Key), v.eventType(op.Type), v.render("data", op.Data)
+	json, cause := v.encode("data", data, r.Limits.EventBytes), v.nextCause()
+	machine := r.current().Machines[op.Machine]
+	if machine == nil {
+		v.check("machine", fmt.Errorf("there is no machine %s", op.Machine))
+	}
+	if v.err != nil {
+		return
+	}
+	event := &Event{Source: Source, Type: eventType, Data: json, Cause: cause, data: known(data)}
+	r.store(event)
+	answer := r.mover(machine, key).receive(event, Sender{Name: r.sender()}, true)
+	if answer.Refusal != nil {
+		v.err = errors.New(answer.Refusal.Message)
+		return
+	}
+	r.succeed(v.t, step, v.entry("fire", map[string]any{"state": answer.State, "deferred": answer.Outcome == Deferred}))
+}
+
+func (r *Run) sender() string { return r.Kind.String() + " " + r.Name + ", run " + r.ID.String() }
+
+// row returns the transition whose steps the run takes, or nil if it is another kind of run.
+func (r *runner) row() *program.Row {
+	if r.Kind != program.MachineKind {
+		return nil
+	}
+	return r.catalogAt(r.Kind, r.Name, r.Revision).Machines[r.Name].Rows[r.Part]
+}
+
+// reportsErrors reports whether the run's entity takes its failure on, so that no person has to.
+func (r *runner) reportsErrors() bool { return r.row() != nil && r.row().OnError != "" }
+
+// reportBack tells the entity how the steps of its transition have ended.
+func (r *runner) reportBack(last Ref) {
+	row, machine := r.row(), r.Catalog.Machines[r.Name]
+	if row == nil || machine == nil {
+		return
+	}
+	eventType, data := row.OnError, map[string]any{"run": r.ID.String(), "reason": r.Reason}
+	if r.Status == Succeeded || r.Status == Suppressed {
+		output, _ := r.output(last) // One too large to read is left out.
+		eventType, data = row.OnDone, map[string]any{"run": r.ID.String(), "output": output}
+	}
+	if eventType == "" {
+		return
+	}
+	event := &Event{Source: Source, Type: eventType, Data: expr.Encode(data), Cause: Cause{r.ID, r.Cause.Hops + 1, r.Cause.Echoes}}
+	r.store(event)
+	r.change.Current = true
+	m := r.mover(machine, r.Key)
+	if event.Cause.Hops > r.Limits.Hops {
+		m.giveUp(event, r.Limits.tooManyHops().Error())
+	} else if answer := m.receive(event, Sender{Name: r.sender()}, false); answer.Refusal != nil {
+		m.giveUp(event, answer.Refusal.Message)
+	}
+}
+
+// beginOutbox starts the run of a transition's steps, which sees the entity as it is now.
+func (m *mover) beginOutbox(flow *program.Flow, event *Event) ID {
+	r := m.begin(flow, m.current().Revision, event, m.Key)
+	r.State = m.State
+	opening := r.entry(firstEntry)
+	opening.Note, opening.Output, opening.output = m.State, m.Data, m.data
+	scope := r.Threads[0].editScope()
+	for name := range m.values() {
+		scope.Data = append(scope.Data, Binding{Name: name, Ref: firstEntry})
+	}
+	slices.SortFunc(scope.Data, Binding.compare)
+	return r.ID
+}

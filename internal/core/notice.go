@@ -1,0 +1,258 @@
+package core
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"baton.example/baton/internal/expr"
+	"baton.example/baton/internal/program"
+)
+
+// Notify sends a notification. Its reply is an Accepted.
+type Notify struct {
+	Name string
+	// ID is unique within the notification, and may be empty.
+	ID string
+	// To is a receiver or a list of them. Nil asks for the notification's own "to".
+	To   any
+	Data []byte
+}
+
+// Telling is the part of a run that only a notification has. The receiver is
+// the Input of the run's first entry.
+type Telling struct {
+	// Notice names the cell that the run shares with others, if it has any to share with.
+	Notice ID `cbor:"1,keyasint,omitempty"`
+	// Fresh is the time from which its age is counted. Quiet hours move it on.
+	Fresh Time `cbor:"2,keyasint,omitempty"`
+	// LifeMS and Screened are set by the expiry and blocklist links, whose checks
+	// are then repeated before each attempt.
+	LifeMS   int64 `cbor:"3,keyasint,omitempty"`
+	Screened bool  `cbor:"4,keyasint,omitempty"`
+	// Held is the entry with its body while it waits for a digest, and Digest the entry with all the bodies.
+	Held   Ref `cbor:"5,keyasint,omitzero"`
+	Digest Ref `cbor:"6,keyasint,omitzero"`
+	// Message and Route are the entries of the render and route links.
+	Message Ref  `cbor:"7,keyasint,omitzero"`
+	Route   Ref  `cbor:"8,keyasint,omitzero"`
+	Sent    bool `cbor:"9,keyasint,omitempty"`
+	// Resent marks a run that an operator asked for: it is not held, limited or escalated.
+	Resent bool `cbor:"10,keyasint,omitempty"`
+	// AckedBy is who acknowledged the notice.
+	AckedBy string `cbor:"11,keyasint,omitempty"`
+}
+
+// Notice is the cell shared by the runs of one notification: its receivers and its escalations.
+type Notice struct {
+	// Runs are the unfinished ones.
+	Runs []ID `cbor:"1,keyasint"`
+	// Level is the latest escalation.
+	Level int    `cbor:"2,keyasint,omitempty"`
+	Posts []Post `cbor:"3,keyasint,omitempty"`
+}
+
+func (n *Notice) clone() *Notice {
+	return &Notice{slices.Clone(n.Runs), n.Level, slices.Clone(n.Posts)}
+}
+
+func noticeKey(id ID) Key { return Key{Table: Notices, N: int64(id)} }
+
+func (m Notify) apply(tx *tx) {
+	n := tx.current().Notifications[m.Name]
+	if n == nil {
+		tx.refuse(NotFound, "there is no notification %s", m.Name)
+	}
+	event := &Event{Source: m.source(), ID: m.ID, Type: notifyType, Data: m.Data}
+	if accepted, seen := tx.seen(event); seen {
+		tx.change.Reply = accepted
+		return
+	}
+	tx.store(event)
+	d := delivery{tx: tx, event: event, to: m.To}
+	if err := d.start(n.Levels[0]); err != nil {
+		tx.refuse(Invalid, "%v", err)
+	}
+	event.Runs = d.started
+	tx.change.Reply = Accepted{ID: event.ID, Runs: event.Runs}
+}
+
+const notifyType = "baton.notify"
+
+func (m Notify) source() string { return "notification:" + m.Name }
+
+// notify is the action.
+func (r *runner) notify(v *evaluator, step *program.Step, op *program.Notify) {
+	to, data := v.render("to", op.To), v.render("data", op.Data)
+	json, cause := v.encode("data", data, r.Limits.EventBytes), v.nextCause()
+	n := r.current().Notifications[op.Name]
+	if n == nil {
+		v.check("name", fmt.Errorf("there is no notification %s", op.Name))
+	}
+	if op.To != nil && to == nil {
+		v.check("to", errors.New("it is null"))
+	}
+	if v.err != nil {
+		return
+	}
+	d := delivery{tx: r.tx, event: &Event{Source: Source, Type: notifyType, Data: json, Cause: cause, data: known(data)}, to: to}
+	r.store(d.event)
+	if v.check("notify", d.start(n.Levels[0])); v.err == nil {
+		d.event.Runs = d.started
+		r.succeed(v.t, step, v.entry("notify", map[string]any{"runs": idValues(d.started)}))
+	}
+}
+
+func idValues(ids []ID) []any {
+	values := make([]any, len(ids))
+	for i, id := range ids {
+		values[i] = id.String()
+	}
+	return values
+}
+
+// startNotice starts a run for each receiver.
+func (d *delivery) startNotice(flow *program.Flow, key string) error {
+	to, own := d.to, d.Catalog.Notifications[flow.Name].To
+	if to == nil && own != nil {
+		var err error
+		if to, err = own.Render(d.eventScope(d.event, own.Reads())); err != nil {
+			return fmt.Errorf("to: %w", err)
+		} else if to == nil {
+			return errors.New("to: it is null")
+		}
+	}
+	receivers, err := Receivers(d.Catalog, to, d.Limits.Region)
+	if err != nil {
+		return fmt.Errorf("to: %w", err)
+	}
+	var telling Telling
+	if len(receivers) > 1 || flow.Escalation != nil {
+		telling.Notice = d.newID()
+		d.put(noticeKey(telling.Notice), &Notice{})
+	}
+	d.started = append(d.started, d.tell(flow, d.Catalog.Revision, d.event, key, telling, receivers)...)
+	return nil
+}
+
+func (tx *tx) tell(flow *program.Flow, revision int64, event *Event, key string, telling Telling, receivers []Receiver) []ID {
+	runners, ids := make([]*runner, len(receivers)), make([]ID, len(receivers))
+	telling.Fresh = tx.Now
+	for i, receiver := range receivers {
+		r := tx.create(flow, revision, event, key)
+		r.Telling, r.Receiver = telling, receiver.Identity()
+		opening := r.entry(firstEntry)
+		opening.Input, opening.input = expr.Encode(map[string]any(receiver)), known(map[string]any(receiver))
+		runners[i], ids[i] = r, r.ID
+	}
+	if telling.Notice != 0 {
+		notice := edit[Notice](tx, noticeKey(telling.Notice))
+		notice.Runs = append(notice.Runs, ids...)
+	}
+	for _, r := range runners {
+		r.launch(flow)
+	}
+	return ids
+}
+
+// escalate tells the next level, once for all the receivers of a notice.
+func (r *runner) escalate(v *evaluator, step *program.Step, op *program.Tell) {
+	if get[*Notice](r.tx, noticeKey(r.Telling.Notice)).Level >= op.Level {
+		r.succeed(v.t, step, &Entry{Note: "another receiver's run has done this"})
+		return
+	}
+	receivers, err := Receivers(r.Catalog, v.render("to", op.To), r.Limits.Region)
+	if v.check("to", err); v.err != nil {
+		return
+	}
+	edit[Notice](r.tx, noticeKey(r.Telling.Notice)).Level = op.Level
+	flow := r.catalogAt(r.Kind, r.Name, r.Revision).Flow(r.Kind, r.Name, op.Level)
+	runs := r.tellMore(flow, r.Revision, Telling{Notice: r.Telling.Notice}, receivers)
+	r.succeed(v.t, step, v.entry("escalate", map[string]any{"runs": idValues(runs)}))
+}
+
+// tellMore starts further runs for the event of this one.
+func (r *runner) tellMore(flow *program.Flow, revision int64, telling Telling, receivers []Receiver) []ID {
+	event := get[*Event](r.tx, r.EventKey())
+	runs := r.tell(flow, revision, event, r.Key, telling, receivers)
+	for _, run := range runs {
+		r.keep(event, RunKey(run))
+	}
+	return runs
+}
+
+func (r *runner) leaveNotice() {
+	if r.Telling.Notice != 0 {
+		key := noticeKey(r.Telling.Notice)
+		notice := edit[Notice](r.tx, key)
+		if notice.Runs = without(notice.Runs, r.ID); len(notice.Runs) == 0 {
+			r.put(key, nil)
+		}
+	}
+}
+
+// ack ends every run of the notice: nobody else needs to be told.
+func (r *runner) ack(m Operate) {
+	runs := []Key{RunKey(r.ID)}
+	if r.Telling.Notice != 0 {
+		if notice := get[*Notice](r.tx, noticeKey(r.Telling.Notice)); notice != nil {
+			for _, id := range notice.Runs {
+				runs = append(runs, RunKey(id))
+			}
+		}
+	}
+	r.need(runs)
+	for _, key := range runs {
+		other := r.resume(key.ID)
+		if other.Telling.AckedBy != "" {
+			continue
+		}
+		if other.Telling.AckedBy = m.By; other.Status.Final() || other.Goal != 0 {
+			continue
+		}
+		goal := Suppressed
+		if other.Telling.Sent || other == r {
+			goal = Succeeded
+		}
+		other.interrupt(goal, "acknowledged by "+m.By)
+	}
+}
+
+// resend tells the run's receiver again, by the current version, in a run of its own.
+func (r *runner) resend(Operate) {
+	n := r.current().Notifications[r.Name]
+	if n == nil {
+		r.refuse(Conflict, "there is no notification %s any more", r.Name)
+	}
+	telling := Telling{Resent: true}
+	if r.Telling.Notice != 0 && get[*Notice](r.tx, noticeKey(r.Telling.Notice)) != nil {
+		telling.Notice = r.Telling.Notice
+	}
+	runs := r.tellMore(n.Levels[min(r.Part, len(n.Levels)-1)], r.Catalog.Revision, telling, []Receiver{r.receiver()})
+	r.change.Reply = r.open(runs[0]).Run
+}
+
+func (r *runner) receiver() Receiver {
+	opening := r.entry(firstEntry)
+	return opening.input.of(opening.Input).(map[string]any)
+}
+
+// AckPlaceholder stands for the link in a stored message. The link lets its
+// holder acknowledge, so it is made only when the message goes out.
+const AckPlaceholder = "${ack_url}"
+
+// cannotTell ends a notification that must not be sent. If it escalates, the
+// people further up are still told, since nobody has taken the matter on.
+func (r *runner) cannotTell(t *Thread, status Status, why string) {
+	ref := r.record(t, StepStopped, &Entry{Note: why})
+	t.stick()
+	switch escalation := r.flow("").Escalation; {
+	case escalation != nil && !r.Telling.Resent:
+		r.catch(r.Threads[0], ref, escalation)
+	case r.Telling.Sent:
+		r.stop(Succeeded, "not on every channel: "+strings.TrimSpace(why))
+	default:
+		r.stop(status, why)
+	}
+}
