@@ -90,35 +90,9 @@ func (r *Registry) adopt(stored []Definition) error {
 
 func (r *Registry) swap(next *state) { close(r.state.Swap(next).replaced) }
 
-// FlowAt returns the version of a flow that was in force at a revision, or nil.
-func (r *Registry) FlowAt(ctx context.Context, name string, revision int64) (*program.Flow, error) {
-	catalog := r.Current()
-	if flow := catalog.Flows[name]; flow != nil && flow.Revision <= revision && revision <= catalog.Revision {
-		return flow, nil
-	}
-	if name == "" {
-		return nil, nil
-	}
-	past, err := r.catalogAt(ctx, "flow", name, revision)
-	if err != nil {
-		return nil, err
-	}
-	return past.Flows[name], nil
-}
-
-// VarsAt returns the vars that were in force at a revision.
-func (r *Registry) VarsAt(ctx context.Context, revision int64) (map[string]any, error) {
-	if catalog := r.Current(); catalog.VarsRevision <= revision && revision <= catalog.Revision {
-		return catalog.Vars, nil
-	}
-	past, err := r.catalogAt(ctx, "vars", "", revision)
-	if err != nil {
-		return nil, err
-	}
-	return past.Vars, nil
-}
-
-func (r *Registry) catalogAt(ctx context.Context, kind, name string, revision int64) (*program.Catalog, error) {
+// At returns a catalog that holds a definition as it was at a revision, if there
+// was one. An empty name asks for all of that kind.
+func (r *Registry) At(ctx context.Context, kind, name string, revision int64) (*program.Catalog, error) {
 	stored, err := r.store.DefinitionsAt(ctx, kind, name, revision)
 	if err != nil {
 		return nil, err

@@ -83,11 +83,11 @@ func TestVersions(t *testing.T) {
 
 		for _, r := range []*registry.Registry{r, open(t, db)} {
 			equal(t, []int64{r.Current().Revision, r.Current().VarsRevision}, []int64{4, 3})
-			equal(t, must(r.FlowAt(ctx, "f", 1)).Priority, 1)
-			equal(t, must(r.FlowAt(ctx, "f", 3)).Priority, 2)
-			equal(t, must(r.FlowAt(ctx, "f", 4)) == nil, true)
-			equal(t, must(r.VarsAt(ctx, 2))["a"], expr.Int(1))
-			equal(t, must(r.VarsAt(ctx, 4))["a"], expr.Int(2))
+			equal(t, must(r.At(ctx, "flow", "f", 1)).Flows["f"].Priority, 1)
+			equal(t, must(r.At(ctx, "flow", "f", 3)).Flows["f"].Priority, 2)
+			equal(t, must(r.At(ctx, "flow", "f", 4)).Flows["f"] == nil, true)
+			equal(t, must(r.At(ctx, "vars", "", 2)).Vars["a"], expr.Int(1))
+			equal(t, must(r.At(ctx, "vars", "", 4)).Vars["a"], expr.Int(2))
 			equal(t, must(r.Get(ctx, "flow", "f", 1)).Source, flow("f", "priority: 1 # first")+"\n")
 			equal(t, must(r.Versions(ctx, "flow", "f", 0, 10))[0].By, "bo")
 			equal(t, len(r.List()), 2)
