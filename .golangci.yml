@@ -60,6 +60,7 @@ linters:
           list-mode: lax
           files: ["**/internal/core/*.go", "!$test"]
           allow:
+            - baton.example/baton/internal/address
             - baton.example/baton/internal/expr
             - baton.example/baton/internal/topic
             - baton.example/baton/internal/program
