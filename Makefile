@@ -38,3 +38,9 @@ unit: begin
 
 begin:
 	@mkdir -p .tools && : >"$$BATON_TEST_SKIPS"
+
+# bench measures Baton and its peers. ARGS holds flags, which bench/README.md explains.
+.PHONY: bench
+bench: build
+	go -C bench build -o ../bin/ ./cmd/...
+	bin/bench $(ARGS)
