@@ -47,6 +47,8 @@ type Store interface {
 	DefinitionVersions(ctx context.Context, kind, name string, below int64, limit int) ([]Definition, error)
 	// DirHashes returns all that Change.DirHashes has stored.
 	DirHashes(ctx context.Context) (map[Ref]string, error)
+	// Occupancy counts a machine's entities by the state that they are stored with. Empty states are left out.
+	Occupancy(ctx context.Context, machine string) (map[string]int64, error)
 	// SaveDefinitions writes a change in one durable transaction. It returns
 	// ErrConflict, and writes nothing, unless Change.Base is the latest revision.
 	SaveDefinitions(ctx context.Context, change *Change) error
@@ -65,4 +67,9 @@ type Change struct {
 	// DirHashes are added or replaced: the Hash that the directory last gave for a definition.
 	DirHashes map[Ref]string
 	Audits    []core.Audit
+	// Vacant lists states that must have no entity, or the save is refused with ErrConflict.
+	Vacant []MachineState
 }
+
+// MachineState names one state of one machine.
+type MachineState struct{ Machine, State string }

@@ -75,6 +75,9 @@ func (db *DB) SaveDefinitions(ctx context.Context, change *registry.Change) erro
 		tx.row(dirHashes, discard).text(ref.Kind).text(ref.Name)
 		tx.row(dirHashes, insert).text(hash).text(ref.Kind).text(ref.Name)
 	}
+	for _, state := range change.Vacant {
+		tx.row(entities, vacant).bytes(stateLabel(state.Machine, state.State))
+	}
 	tx.audit(change.Audits...)
 	err := db.write(ctx, tx)
 	if errors.Is(err, engine.ErrStaleCatalog) || errors.Is(err, engine.ErrConflict) {

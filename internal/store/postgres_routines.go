@@ -121,6 +121,8 @@ func stepRoutine(s *statement) routine {
 	switch s.verb {
 	case load:
 		return newRoutine(name, params, "TABLE (found_at bigint, found_version bigint, found_body bytea)", "RETURN QUERY "+body)
+	case vacant:
+		body += `; IF FOUND THEN RAISE 'a state is occupied' USING ERRCODE = '` + conflictCode + `'; END IF`
 	case present, remove, update, rewrite:
 		body = `DECLARE matched bigint; BEGIN ` + body + `;
 			GET DIAGNOSTICS matched = ROW_COUNT;
@@ -152,6 +154,8 @@ func postgresSQL(s *statement) string {
 		others := slices.Concat(s.table.fields, s.table.content())
 		return fmt.Sprintf("INSERT INTO %[1]s (%[2]s) SELECT %[3]s FROM %[4]s; DELETE FROM %[1]s t USING %[4]s WHERE %[5]s",
 			name, spell(slices.Concat(s.where, others), "@", ", "), spell(s.where, "u.@", ", ")+fillers(others), rows, where)
+	case vacant:
+		return fmt.Sprintf("PERFORM 1 FROM %s JOIN %s t ON %s LIMIT 1", rows, name, where)
 	case present:
 		return fmt.Sprintf("PERFORM 1 FROM %s JOIN %s t ON %s FOR SHARE OF t", rows, name, where)
 	case remove, discard:
@@ -159,9 +163,9 @@ func postgresSQL(s *statement) string {
 	case update, rewrite:
 		return fmt.Sprintf("UPDATE %s t SET %s FROM %s WHERE %s", name, spell(s.set, "@ = u.new_@", ", "), rows, where)
 	}
-	text := fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM %s", name, spell(s.set, "@", ", "), spell(s.set, "u.new_@", ", "), rows)
-	if s.verb == ensure {
-		text += " ON CONFLICT DO NOTHING"
+	text := fmt.Sprintf("INSERT INTO %s AS t (%s) SELECT %s FROM %s", name, spell(s.set, "@", ", "), spell(s.set, "u.new_@", ", "), rows)
+	if s.verb != insert {
+		text += " " + s.onConflict()
 	}
 	return text
 }

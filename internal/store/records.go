@@ -69,6 +69,7 @@ func (db *DB) Commit(ctx context.Context, batch *engine.Batch) error {
 	}
 	tx.tasks(batch.Done, batch.New)
 	tx.audit(batch.Audits...)
+	tx.counts(batch.Counts, batch.At)
 	return db.write(ctx, tx)
 }
 
@@ -97,6 +98,8 @@ func (tx *transaction) put(w *engine.Write, v verb, stamp int64) error {
 		switch r := w.Record.(type) {
 		case *core.Event:
 			row.int(int64(r.Seq))
+		case *core.Entity:
+			row.int(int64(r.ID)).int(entityStatus(r)).bytes(stateLabel(r.Machine, r.State))
 		case *core.Run:
 			name := indexed([]byte(r.Name))
 			row.int(int64(r.Status)).bytes(name).bytes(keyed(r.Key, name))
@@ -122,6 +125,8 @@ func tableOf(key core.Key) (*table, error) {
 		return events, nil
 	case key.Table == core.Runs:
 		return runs, nil
+	case key.Table == core.Entities:
+		return entities, nil
 	case key.Table == core.Pages:
 		return pages, nil
 	case key.Table == core.DeadLetters:
@@ -143,7 +148,7 @@ func checkedTable(c engine.Check) (*table, error) {
 // key adds the values of the table's key.
 func (s *step) key(key core.Key) *step {
 	switch s.table {
-	case events:
+	case events, entities:
 		return s.bytes(indexed([]byte(key.Name)))
 	case pages:
 		return s.int(int64(key.ID)).int(key.N)

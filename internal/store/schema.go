@@ -17,6 +17,7 @@ func blob(name string) column    { return column{name, true} }
 var (
 	versionColumn = integer("version")
 	bodyColumn    = blob("body")
+	nameColumn    = blob("name")
 )
 
 // table describes a table of the migrations, so that its statements can be derived.
@@ -47,11 +48,13 @@ const (
 	discard             // delete it, if present
 	insert              // add it
 	ensure              // add it, if absent
+	add                 // add its fields to those of the row, which starts from zeros
+	vacant              // demand that no row has this name
 	verbCount
 )
 
 func (v verb) String() string {
-	return [...]string{"load", "absent", "present", "remove", "update", "rewrite", "discard", "insert", "ensure"}[v]
+	return [...]string{"load", "absent", "present", "remove", "update", "rewrite", "discard", "insert", "ensure", "add", "vacant"}[v]
 }
 
 // lenient reports whether the verb accepts a row that it does not affect.
@@ -67,6 +70,17 @@ var (
 	runs = &table{
 		name: "runs", key: []column{integer("id")}, fields: []column{integer("status"), blob("name"), blob("keyed")},
 		hasBody: true, hasVersion: true, verbs: recordVerbs,
+	}
+	entities = &table{
+		name: "entities", key: []column{blob("identity")}, fields: []column{integer("id"), integer("status"), nameColumn},
+		hasBody: true, hasVersion: true, verbs: append(slices.Clip(recordVerbs), vacant),
+	}
+	counts = &table{
+		name: "counts", key: []column{blob("machine"), integer("minute"), blob("state")},
+		fields: []column{
+			integer("entered"), integer("exited"), integer("spent_ms"), integer("entities"), integer("overdue"), integer("rejected"),
+		},
+		verbs: []verb{add},
 	}
 	pages = &table{
 		name: "pages", key: []column{integer("run"), integer("n")},
@@ -119,7 +133,8 @@ type statement struct {
 }
 
 // statements lists every statement, in the order in which a transaction applies them.
-var statements = derive(events, runs, pages, deadLetters, cells, tasks, tokens, definitions, dirHashes, audit)
+// Counts come last, because every node wants the same few rows of them.
+var statements = derive(events, runs, entities, pages, deadLetters, cells, tasks, tokens, definitions, dirHashes, audit, counts)
 
 func derive(tables ...*table) []*statement {
 	var all []*statement
@@ -135,7 +150,9 @@ func derive(tables ...*table) []*statement {
 				s.set, s.where = t.content(), slices.Concat(t.key, t.version())
 			case rewrite:
 				s.set, s.where = slices.Concat(t.fields, t.content()), slices.Concat(t.key, t.version())
-			case insert, ensure:
+			case vacant:
+				s.where = []column{nameColumn}
+			case insert, ensure, add:
 				s.set = slices.Concat(t.fields, t.content(), t.key)
 			}
 			s.args = slices.Concat(s.set, s.where)
@@ -144,6 +161,14 @@ func derive(tables ...*table) []*statement {
 		}
 	}
 	return all
+}
+
+// onConflict is the end of an INSERT that accepts a row which is there already.
+func (s *statement) onConflict() string {
+	if s.verb != add {
+		return "ON CONFLICT DO NOTHING"
+	}
+	return "ON CONFLICT (" + spell(s.table.key, "@", ", ") + ") DO UPDATE SET " + spell(s.table.fields, "@ = t.@ + excluded.@", ", ")
 }
 
 // version is the version column, if there is one.

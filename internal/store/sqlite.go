@@ -189,7 +189,7 @@ func sqliteSQL(s *statement) string {
 	switch s.verb {
 	case load:
 		return fmt.Sprintf("SELECT %s FROM %s t WHERE %s", s.table.loaded(), name, where)
-	case absent:
+	case absent, vacant:
 		return fmt.Sprintf("SELECT NOT EXISTS (SELECT 1 FROM %s WHERE %s)", name, where)
 	case present:
 		return fmt.Sprintf("SELECT EXISTS (SELECT 1 FROM %s WHERE %s)", name, where)
@@ -198,8 +198,8 @@ func sqliteSQL(s *statement) string {
 	case update, rewrite:
 		return fmt.Sprintf("UPDATE OR FAIL %s SET %s WHERE %s", name, spell(s.set, "@ = ?", ", "), where)
 	default:
-		return fmt.Sprintf("INSERT OR FAIL INTO %s (%s) VALUES (%s) ON CONFLICT DO NOTHING",
-			name, spell(s.set, "@", ", "), spell(s.set, "?", ", "))
+		return fmt.Sprintf("INSERT OR FAIL INTO %s AS t (%s) VALUES (%s) %s",
+			name, spell(s.set, "@", ", "), spell(s.set, "?", ", "), s.onConflict())
 	}
 }
 

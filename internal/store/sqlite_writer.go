@@ -147,7 +147,7 @@ func (s sqliteSession) commit(tx *transaction) error {
 
 func (s sqliteSession) apply(step *step) error {
 	run := s.exec
-	if step.verb == absent || step.verb == present {
+	if step.verb == absent || step.verb == present || step.verb == vacant {
 		run = s.query
 	}
 	args := make([]driver.NamedValue, len(step.args))

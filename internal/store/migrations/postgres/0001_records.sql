@@ -22,6 +22,30 @@ CREATE TABLE runs (
 CREATE INDEX runs_by_name ON runs (name, status, place);
 CREATE INDEX runs_by_keyed ON runs (keyed, status, place) WHERE keyed IS NOT NULL;
 
+CREATE TABLE entities (
+    id       bigint NOT NULL,
+    version  bigint NOT NULL,
+    status   bigint NOT NULL,
+    identity bytea PRIMARY KEY,
+    name     bytea NOT NULL, -- the machine and the state
+    body     bytea NOT NULL
+) WITH (fillfactor = 80, autovacuum_vacuum_scale_factor = 0.05);
+CREATE INDEX entities_by_name ON entities (name, status, id);
+
+-- Minute 0 holds the totals.
+CREATE TABLE counts (
+    minute   bigint NOT NULL,
+    entered  bigint NOT NULL,
+    exited   bigint NOT NULL,
+    spent_ms bigint NOT NULL,
+    entities bigint NOT NULL,
+    overdue  bigint NOT NULL,
+    rejected bigint NOT NULL,
+    machine  bytea NOT NULL,
+    state    bytea NOT NULL,
+    PRIMARY KEY (machine, minute, state)
+) WITH (fillfactor = 50);
+
 CREATE TABLE pages (
     run  bigint NOT NULL,
     n    bigint NOT NULL,

@@ -19,6 +19,30 @@ CREATE TABLE runs (
 CREATE INDEX runs_by_name ON runs (name, status);
 CREATE INDEX runs_by_keyed ON runs (keyed, status) WHERE keyed IS NOT NULL;
 
+CREATE TABLE entities (
+    identity BLOB NOT NULL UNIQUE,
+    id       INTEGER NOT NULL,
+    version  INTEGER NOT NULL,
+    status   INTEGER NOT NULL,
+    name     BLOB NOT NULL, -- the machine and the state
+    body     BLOB NOT NULL
+) STRICT;
+CREATE INDEX entities_by_name ON entities (name, status, id);
+
+-- Minute 0 holds the totals.
+CREATE TABLE counts (
+    minute   INTEGER NOT NULL,
+    entered  INTEGER NOT NULL,
+    exited   INTEGER NOT NULL,
+    spent_ms INTEGER NOT NULL,
+    entities INTEGER NOT NULL,
+    overdue  INTEGER NOT NULL,
+    rejected INTEGER NOT NULL,
+    machine  BLOB NOT NULL,
+    state    BLOB NOT NULL,
+    PRIMARY KEY (machine, minute, state)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE pages (
     run  INTEGER NOT NULL,
     n    INTEGER NOT NULL,
