@@ -25,6 +25,7 @@ var actions = map[string]action{
 	"http":    {required: []string{"url"}, optional: []string{"method", "query", "headers", "body"}, route: routeHTTP},
 	"publish": {required: []string{"broker", "routing_key", "body"}, optional: []string{"exchange", "headers"}, route: routePublish},
 	"emit":    {required: []string{"type"}, optional: []string{"data"}, inside: lowerEmit},
+	"fire":    {required: []string{"machine", "entity", "type"}, optional: []string{"data"}, inside: lowerFire},
 	"log":     {required: []string{"message"}, optional: []string{"level"}, inside: lowerLog},
 }
 
@@ -129,6 +130,16 @@ func (c *compiler) fits(key string, n *spec.Node) bool {
 		c.Add(n.Pos(), "type", key+" must be "+want, spec.TypingHint(n.Text))
 	}
 	return ok
+}
+
+// fixedName returns an argument that names a definition, or "" if it is not a constant.
+func (c *compiler) fixedName(with arguments, key string) string {
+	n := with.Get(key)
+	if _, ok := with.fields[key].Constant(); !ok {
+		c.Add(n.Pos(), "name", key+" is a constant, and cannot hold ${...}", "write it out; to choose among several, use a switch")
+		return ""
+	}
+	return n.Text
 }
 
 func durationLiteral(d time.Duration) *expr.Template { return expr.Literal(expr.FormatDuration(d)) }

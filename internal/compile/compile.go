@@ -18,8 +18,8 @@ import (
 type Unit struct {
 	Kind string
 	program.Header
-	// Program is a *program.Flow, *program.Broker, *program.Hook or
-	// *program.Target, or for vars the map of values.
+	// Program points to the kind's type in package program, such as
+	// *program.Flow. For vars it is the map of values.
 	Program any
 
 	pos     spec.Pos
@@ -27,8 +27,12 @@ type Unit struct {
 	lane    string              // of a target
 	vars    []read
 	calls   []mention
+	firings []firing
 	outlets []outlet
-	waits   bool
+	// waits tells of a wait step, and pauses of a sleep, wait or approve.
+	waits, pauses bool
+	// keyless says that it starts runs without a key, which no event can find.
+	keyless bool
 }
 
 // mention is a name that another document must define.
@@ -46,10 +50,12 @@ type read struct {
 // Document compiles one version of a definition. The unit is fit to run only if
 // there are no problems, but is always fit to Check.
 func Document(doc *spec.Document, version, revision int64) (*Unit, spec.Problems) {
-	c := &compiler{unit: &Unit{Kind: doc.Kind, Header: program.Header{Name: doc.Name, Version: version, Revision: revision}, pos: doc.Pos}}
+	c := &compiler{written: map[string]bool{}, unit: &Unit{Kind: doc.Kind, Header: program.Header{Name: doc.Name, Version: version, Revision: revision}, pos: doc.Pos}}
 	switch body := doc.Body.(type) {
 	case *spec.Flow:
 		c.unit.Program = c.flow(body)
+	case *spec.Machine:
+		c.unit.Program = c.machine(body)
 	case *spec.Vars:
 		c.unit.Program = c.vars(body)
 	case *spec.Broker:
@@ -98,8 +104,10 @@ func Sources(texts ...string) (*program.Catalog, error) {
 type compiler struct {
 	spec.Problems
 	unit *Unit
-	// reads holds the uses of payload, steps and data.
-	reads []read
+	// reads holds the uses of payload and data, and stepReads those of steps.
+	reads, stepReads []read
+	// written holds the fields of data that something sets.
+	written map[string]bool
 }
 
 func (c *compiler) expr(e spec.Expr, scope expr.Scope) *expr.Expr {
@@ -166,7 +174,9 @@ func (c *compiler) note(n *spec.Node, reads []expr.Read) {
 		case len(r.Path) == 0:
 		case r.Root == expr.Vars:
 			c.unit.vars = append(c.unit.vars, read{r, finder.find(r)})
-		case r.Root == expr.Payload, r.Root == expr.Steps, r.Root == expr.Data:
+		case r.Root == expr.Steps:
+			c.stepReads = append(c.stepReads, read{r, finder.find(r)})
+		case r.Root == expr.Payload, r.Root == expr.Data:
 			c.reads = append(c.reads, read{r, finder.find(r)})
 		}
 	}
@@ -221,13 +231,15 @@ func (c *compiler) vars(doc *spec.Vars) map[string]any {
 // Retired, and indexes it.
 func Assemble(units []*Unit) *program.Catalog {
 	catalog := &program.Catalog{
-		Flows: make(map[string]*program.Flow, len(units)), Brokers: map[string]*program.Broker{},
+		Flows: make(map[string]*program.Flow, len(units)), Machines: map[string]*program.Machine{}, Brokers: map[string]*program.Broker{},
 		Hooks: map[string]*program.Hook{}, Targets: map[string]*program.Target{}, Vars: map[string]any{},
 	}
 	for _, u := range units {
 		switch p := u.Program.(type) {
 		case *program.Flow:
 			catalog.Flows[u.Name] = p
+		case *program.Machine:
+			catalog.Machines[u.Name] = p
 		case *program.Broker:
 			catalog.Brokers[u.Name] = p
 		case *program.Hook:

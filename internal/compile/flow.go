@@ -19,15 +19,15 @@ var (
 
 const (
 	defaultPriority = 10
-	hintKey         = "add one to the flow, such as key: payload.orderId"
+	hintKey         = "add one, such as key: payload.orderId"
 )
 
+// flowCompiler builds one flow: a document's own, or one lowered from another kind.
 type flowCompiler struct {
 	*compiler
-	doc *spec.Flow
 	out *program.Flow
-	// written holds the fields of data that some step sets.
-	written   map[string]bool
+	// keyed says that the document gives a key, even one that does not compile.
+	keyed     bool
 	listening map[listenID]bool
 }
 
@@ -36,37 +36,50 @@ type listenID struct {
 	cancel       bool
 }
 
+func (c *compiler) begin(flow *program.Flow) *flowCompiler {
+	flow.Header, flow.Steps = c.unit.Header, map[string]*program.Step{}
+	return &flowCompiler{compiler: c, out: flow, listening: map[listenID]bool{}}
+}
+
 func (c *compiler) flow(doc *spec.Flow) *program.Flow {
-	flow := &program.Flow{
-		Header:      c.unit.Header,
+	f := c.begin(&program.Flow{
 		Priority:    doc.Priority.Or(defaultPriority),
 		Exclusive:   doc.Exclusive.Or(false),
-		Enabled:     doc.Enabled.Or(true),
-		Key:         c.expr(doc.Key, KeyScope),
-		Overlap:     overlaps[doc.Overlap.Or("allow")],
 		Concurrency: doc.Concurrency.Or(0),
-		CancelOn:    c.patterns(doc.CancelOn...),
-		Steps:       map[string]*program.Step{},
 		Output:      c.template(doc.Output.Node, stepScope),
+	})
+	c.unit.keyless = !doc.Key.Given() && len(doc.On) > 0
+	in := f.starting(doc.On, &doc.Starting)
+	f.out.Start = f.list(doc.Steps, place{scope: stepScope})
+	f.checkStepReads()
+	c.checkReads(in)
+	return f.out
+}
+
+// starting compiles the rules for starting a run, and returns the schema of its payload, or nil.
+func (c *flowCompiler) starting(on []spec.Trigger, doc *spec.Starting) *input {
+	flow := c.out
+	flow.Enabled, flow.Overlap = doc.Enabled.Or(true), overlaps[doc.Overlap.Or("allow")]
+	flow.Key, flow.CancelOn, c.keyed = c.expr(doc.Key, KeyScope), c.patterns(doc.CancelOn...), doc.Key.Given()
+	for _, trigger := range on {
+		c.trigger(trigger)
 	}
-	f := &flowCompiler{c, doc, flow, map[string]bool{}, map[listenID]bool{}}
-	for _, trigger := range doc.On {
-		f.trigger(trigger)
+	if !c.keyed && flow.Overlap != program.Allow {
+		c.needsKey(doc.Overlap.Pos(), "overlap compares runs")
 	}
-	if !doc.Key.Given() && flow.Overlap != program.Allow {
-		c.Add(doc.Overlap.Pos(), "needs-key", "overlap compares runs by key, and the flow has none", hintKey)
+	if !c.keyed && len(doc.CancelOn) > 0 {
+		c.needsKey(doc.CancelOn[0].Pos(), "cancel_on finds runs")
 	}
-	if !doc.Key.Given() && len(doc.CancelOn) > 0 {
-		c.Add(doc.CancelOn[0].Pos(), "needs-key", "cancel_on finds runs by key, and the flow has none", hintKey)
-	}
-	f.listen(flow.CancelOn, flow.Key, true)
-	flow.Start = f.list(doc.Steps, place{scope: stepScope})
+	c.listen(flow.CancelOn, flow.Key, true)
 	in := c.input(doc.Input)
 	if in != nil {
 		flow.Input = in.validate
 	}
-	f.checkReads(in)
-	return flow
+	return in
+}
+
+func (c *flowCompiler) needsKey(at spec.Pos, why string) {
+	c.Add(at, "needs-key", why+" by key, and the "+c.unit.Kind+" has none", hintKey)
 }
 
 func (c *flowCompiler) trigger(t spec.Trigger) {

@@ -13,7 +13,8 @@ import (
 // Of two units that clash, it blames the later.
 func Check(units []*Unit, catalog *program.Catalog) spec.Problems {
 	l := linker{catalog: catalog, owners: map[[2]string]*Unit{}}
-	waiting := waitingFlows(units)
+	l.waiting = flowsThat(units, func(u *Unit) bool { return u.waits })
+	l.pausing = flowsThat(units, func(u *Unit) bool { return u.pauses })
 	for _, u := range units {
 		for name, pos := range u.varsAt {
 			l.claim(u, pos, "var", name)
@@ -35,7 +36,10 @@ func Check(units []*Unit, catalog *program.Catalog) spec.Problems {
 			}
 		}
 		for _, call := range u.calls {
-			l.checkCall(u, call, waiting)
+			l.checkCall(u, call)
+		}
+		for _, f := range u.firings {
+			l.checkFiring(f)
 		}
 	}
 	return l.Problems
@@ -45,6 +49,8 @@ type linker struct {
 	spec.Problems
 	catalog *program.Catalog
 	owners  map[[2]string]*Unit
+	// waiting and pausing hold flows by name. See Unit.
+	waiting, pausing map[string]bool
 }
 
 // claim refuses a name that two units define.
@@ -74,33 +80,38 @@ func (l *linker) checkVar(r read) {
 	}
 }
 
-func (l *linker) checkCall(u *Unit, call mention, waiting map[string]bool) {
-	switch caller := l.catalog.Flows[u.Name]; {
+func (l *linker) checkCall(u *Unit, call mention) {
+	switch {
 	case l.catalog.Flows[call.name] == nil:
 		l.Unknown(call.pos, "flow", call.name, maps.Keys(l.catalog.Flows))
-	case waiting[call.name] && caller.Key == nil && len(caller.Triggers)+len(caller.Crons) > 0:
+	case l.pausing[call.name] && u.Kind == "machine":
+		l.Add(call.pos, "pause", fmt.Sprintf("%s can sleep, wait or approve, which the steps of a transition of %s cannot", spec.Quote(call.name), spec.Quote(u.Name)), hintOutbox)
+	case l.waiting[call.name] && u.keyless:
 		l.Add(call.pos, "needs-key", fmt.Sprintf("%s waits for an event, which finds a run by key, and %s has none", spec.Quote(call.name), spec.Quote(u.Name)), hintKey)
 	}
 }
 
-// waitingFlows returns the flows that wait for an event, themselves or through calls.
-func waitingFlows(units []*Unit) map[string]bool {
+// flowsThat returns the flows that do something, themselves or through calls.
+func flowsThat(units []*Unit, do func(*Unit) bool) map[string]bool {
 	callers := map[string][]string{}
 	var todo []string
 	for _, u := range units {
-		if u.waits {
+		if u.Kind != "flow" {
+			continue
+		}
+		if do(u) {
 			todo = append(todo, u.Name)
 		}
 		for _, call := range u.calls {
 			callers[call.name] = append(callers[call.name], u.Name)
 		}
 	}
-	waiting := map[string]bool{}
+	found := map[string]bool{}
 	for i := 0; i < len(todo); i++ {
-		if name := todo[i]; !waiting[name] {
-			waiting[name] = true
+		if name := todo[i]; !found[name] {
+			found[name] = true
 			todo = append(todo, callers[name]...)
 		}
 	}
-	return waiting
+	return found
 }

@@ -28,15 +28,23 @@ func (f *pathFinder) find(r expr.Read) spec.Pos {
 	return f.node.Pos()
 }
 
-// checkReads refuses what no run of the flow could read.
-func (c *flowCompiler) checkReads(in *input) {
+// checkStepReads settles the reads of steps so far, which mean this flow's own.
+func (c *flowCompiler) checkStepReads() {
+	for _, r := range c.stepReads {
+		if c.out.Steps[r.Path[0]] == nil {
+			c.Unknown(r.pos, "step", r.Path[0], maps.Keys(c.out.Steps))
+		}
+	}
+	c.stepReads = nil
+}
+
+// checkReads refuses the data and payload that no run of the document could read.
+func (c *compiler) checkReads(in *input) {
 	for _, r := range c.reads {
 		switch name := r.Path[0]; {
-		case r.Root == expr.Steps && c.out.Steps[name] == nil:
-			c.Unknown(r.pos, "step", name, maps.Keys(c.out.Steps))
 		case r.Root == expr.Data && !c.written[name]:
 			c.Unknown(r.pos, "data", name, maps.Keys(c.written))
-			c.Problems[len(c.Problems)-1].Message = "no set step writes " + spec.Quote(name) + " to data"
+			c.Problems[len(c.Problems)-1].Message = "no set writes " + spec.Quote(name) + " to data"
 		case r.Root == expr.Payload && in != nil:
 			in.checkRead(&c.Problems, r)
 		}

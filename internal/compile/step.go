@@ -133,7 +133,14 @@ func (c *flowCompiler) stepType(doc *spec.Step) string {
 }
 
 func (c *flowCompiler) op(doc *spec.Step, step *program.Step, at place) program.Op {
-	switch c.stepType(doc) {
+	kind := c.stepType(doc)
+	if kind == "sleep" || kind == "wait" || kind == "approve" {
+		if c.unit.pauses = true; c.out.Kind == program.MachineKind {
+			c.Add(doc.Pos(), "pause", "a transition's steps cannot "+kind+", as those of later transitions queue behind them", hintOutbox)
+			return nil
+		}
+	}
+	switch kind {
 	case "do":
 		return c.do(doc, step, at.scope)
 	case "switch":
@@ -186,10 +193,17 @@ func (c *flowCompiler) set(doc *spec.Step, at place) program.Op {
 	if at.concurrent {
 		c.Add(doc.Set.Pos(), "concurrent-set", "set cannot be used in branches or items that run at once, as they would race", "read their outputs from steps afterwards")
 	}
-	for _, f := range doc.Set.Fields {
-		c.written[f.Key.Text] = true
+	return &program.Set{Values: c.values(doc.Set, at.scope)}
+}
+
+// values compiles what a step or a row writes to data.
+func (c *compiler) values(set spec.Object, scope expr.Scope) *expr.Template {
+	if set.Given() {
+		for _, f := range set.Fields {
+			c.written[f.Key.Text] = true
+		}
 	}
-	return &program.Set{Values: c.template(doc.Set.Node, at.scope)}
+	return c.template(set.Node, scope)
 }
 
 func (c *flowCompiler) sleep(doc *spec.Sleep, scope expr.Scope) program.Op {
@@ -209,8 +223,8 @@ func (c *flowCompiler) wait(doc *spec.Wait) program.Op {
 		op.Key = c.expr(doc.Key, KeyScope)
 		c.reads = reads
 	}
-	if !c.doc.Key.Given() && (len(c.doc.On) > 0 || !doc.Key.Given()) {
-		c.Add(doc.Pos(), "needs-key", "wait matches events to runs by key, and the flow has none", hintKey)
+	if c.unit.keyless || !c.keyed && !doc.Key.Given() {
+		c.needsKey(doc.Pos(), "wait matches events to runs")
 	}
 	c.unit.waits = true
 	c.listen(op.Patterns, op.Key, false)

@@ -32,6 +32,7 @@ type field struct {
 	one      bool // one item may stand for a list of one
 	short    bool // this field's value may stand for the whole mapping
 	named    bool // a slice of Named, written as a mapping
+	blank    bool // an entry of that mapping may have nothing after its name
 }
 
 var fieldCache sync.Map // reflect.Type to []*field
@@ -57,7 +58,7 @@ func fieldsOf(t reflect.Type) []*field {
 		f := &field{
 			name: name, doc: sf.Tag.Get("doc"), index: sf.Index,
 			min: bound("min", -math.MaxInt32), max: bound("max", math.MaxInt32),
-			required: has("required"), one: has("one"), short: has("short"), named: has("named"),
+			required: has("required"), one: has("one"), short: has("short"), named: has("named"), blank: has("blank"),
 		}
 		if enum, ok := sf.Tag.Lookup("enum"); ok {
 			f.enum = strings.Split(enum, ",")
@@ -111,13 +112,16 @@ func (p *parser) decodeNamed(n *Node, v reflect.Value, f *field) {
 	v.Set(reflect.MakeSlice(v.Type(), len(n.Fields), len(n.Fields)))
 	for i, entry := range n.Fields {
 		p.decode(entry.Key, v.Index(i).Field(0), f)
-		p.decode(entry.Value, v.Index(i).Field(1), &field{name: Quote(entry.Key.Text), required: true})
+		p.decode(entry.Value, v.Index(i).Field(1), &field{name: Quote(entry.Key.Text), required: true, blank: f.blank})
 	}
 }
 
 func (p *parser) decodeStruct(n *Node, v reflect.Value, parent *field) {
 	v.Addr().Interface().(interface{ bind(*Node) }).bind(n)
 	fields := fieldsOf(v.Type())
+	if n.Type == NullType && parent.blank {
+		return
+	}
 	if n.Type != MapType {
 		if i := slices.IndexFunc(fields, func(f *field) bool { return f.short }); i >= 0 {
 			short := *fields[i]

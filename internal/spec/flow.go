@@ -3,17 +3,22 @@ package spec
 // Flow is a document of kind flow.
 type Flow struct {
 	Meta
-	On          []Trigger `spec:"on,one" doc:"What starts the flow. Without it, only other flows call this one."`
-	Priority    Int       `spec:"priority" doc:"Matching flows start lowest first. The default is 10."`
-	Exclusive   Bool      `spec:"exclusive" doc:"A match hides the event from flows of later priority."`
-	Enabled     Bool      `spec:"enabled" doc:"With false, nothing new starts and live runs finish."`
-	Key         Expr      `spec:"key" doc:"An expression for the business key, such as payload.orderId."`
-	Overlap     Text      `spec:"overlap" enum:"allow,queue,skip" doc:"What a run does while another with its key is unfinished. The default is allow."`
-	Concurrency Int       `spec:"concurrency" min:"1" doc:"At most this many runs at once, across all nodes."`
-	CancelOn    []Text    `spec:"cancel_on,one" doc:"Event patterns that cancel the runs with the same key."`
-	Input       Object    `spec:"input" doc:"A JSON Schema for the payload."`
-	Steps       []Step    `spec:"steps" doc:"The steps, run top to bottom."`
-	Output      Value     `spec:"output" doc:"The run's result."`
+	On []Trigger `spec:"on,one" doc:"What starts the flow. Without it, only other flows call this one."`
+	Starting
+	Priority    Int    `spec:"priority" doc:"Matching flows start lowest first. The default is 10."`
+	Exclusive   Bool   `spec:"exclusive" doc:"A match hides the event from flows of later priority."`
+	Concurrency Int    `spec:"concurrency" min:"1" doc:"At most this many runs at once, across all nodes."`
+	Steps       []Step `spec:"steps" doc:"The steps, run top to bottom."`
+	Output      Value  `spec:"output" doc:"The run's result."`
+}
+
+// Starting holds what flows and notifications both say about starting a run.
+type Starting struct {
+	Enabled  Bool   `spec:"enabled" doc:"With false, nothing new starts and live runs finish."`
+	Key      Expr   `spec:"key" doc:"An expression for the business key, such as payload.orderId."`
+	Overlap  Text   `spec:"overlap" enum:"allow,queue,skip" doc:"What a run does while another with its key is unfinished. The default is allow."`
+	CancelOn []Text `spec:"cancel_on,one" doc:"Event patterns that cancel the runs with the same key."`
+	Input    Object `spec:"input" doc:"A JSON Schema for the payload."`
 }
 
 // Trigger starts a flow on an event or a schedule.

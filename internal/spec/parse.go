@@ -23,11 +23,12 @@ import (
 )
 
 var kinds = map[string]reflect.Type{
-	"flow":   reflect.TypeFor[Flow](),
-	"vars":   reflect.TypeFor[Vars](),
-	"broker": reflect.TypeFor[Broker](),
-	"hook":   reflect.TypeFor[Hook](),
-	"target": reflect.TypeFor[Target](),
+	"flow":    reflect.TypeFor[Flow](),
+	"machine": reflect.TypeFor[Machine](),
+	"vars":    reflect.TypeFor[Vars](),
+	"broker":  reflect.TypeFor[Broker](),
+	"hook":    reflect.TypeFor[Hook](),
+	"target":  reflect.TypeFor[Target](),
 }
 
 // File is the content of a file, or of a request, with the name that problems cite.

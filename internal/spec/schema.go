@@ -44,7 +44,11 @@ func (defs definitions) of(t reflect.Type, f *field) object {
 	case t.Kind() == reflect.Pointer:
 		return defs.of(t.Elem(), f)
 	case t.Kind() == reflect.Slice && f.named:
-		return object{"type": "object", "additionalProperties": defs.of(t.Elem().Field(1).Type, &field{required: true})}
+		entry := defs.of(t.Elem().Field(1).Type, &field{required: true})
+		if f.blank {
+			entry = object{"anyOf": []object{entry, {"type": "null"}}}
+		}
+		return object{"type": "object", "additionalProperties": entry}
 	case t.Kind() == reflect.Slice:
 		item := defs.of(t.Elem(), f)
 		list := object{"type": "array", "items": item}
