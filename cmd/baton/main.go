@@ -5,13 +5,19 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 	_ "time/tzdata" // cron zones must work in an image that has no zone files
 
 	"baton.example/baton/internal/cli"
 )
 
+// ballast keeps the collector from running many times a second on a small heap.
+// It is never touched, so it takes no memory itself.
+var ballast = make([]byte, 32<<20)
+
 func main() {
+	defer runtime.KeepAlive(ballast)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
 	os.Exit(cli.Run(ctx, os.Args[1:], cli.System{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Getenv: os.Getenv}))

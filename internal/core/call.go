@@ -36,6 +36,8 @@ type Call struct {
 	Attempt        int
 	// Repeat is true when an earlier attempt may have taken effect.
 	Repeat bool
+	// Once is true if the call is not made again after an unknown outcome.
+	Once bool
 }
 
 const (
@@ -62,7 +64,7 @@ func (r *runner) offer(t *Thread) Offer {
 		Run: r.ID, Thread: t.ID, Lane: t.Call.Lane, Action: e.Request.Action, Name: r.Name, Step: t.Step,
 		With: e.input.of(e.Input), Splices: e.Request.Splices, IdempotencyKey: e.IdempotencyKey(r.ID),
 		Timeout: time.Duration(e.Request.TimeoutMS) * time.Millisecond,
-		Attempt: t.Call.Failures + 1, Repeat: t.Call.Unknown,
+		Attempt: t.Call.Failures + 1, Repeat: t.Call.Unknown, Once: t.Call.Once,
 	}}
 }
 

@@ -127,7 +127,7 @@ func (b *batch) keep(j *job, message core.Message, change *core.Change) {
 		// in the same lane, may go ahead of what waits there.
 		lane := b.lanes.get(offer.Lane)
 		entitled := woken && wake.Task.Lane == offer.Lane || j.ended.leadsTo(offer.Call)
-		if !b.closing && (entitled || !lane.backlogged(b.world.Now)) && lane.enter(b.world.Now) {
+		if !b.closing && (entitled || !lane.backlogged(b.world.Now)) && lane.enter(b.world.Now, offer.Once) {
 			b.claims = append(b.claims, claim{offer.Claim(b.node, b.ids.next(b.world.Now)), lane})
 		}
 	}
@@ -159,8 +159,7 @@ func (b *batch) store() error {
 // release does what had to wait for the commit.
 func (b *batch) release() {
 	for _, c := range b.claims {
-		b.awaited++
-		go b.call(c)
+		b.dispatch(c)
 	}
 	for _, task := range b.out.New {
 		b.lanes.get(task.Lane).expect(task.Due)
@@ -182,7 +181,7 @@ func (b *batch) abandon(err error) {
 			continue
 		}
 		b.awaited++
-		b.inbox.addResult(&job{ended: &ended{claim: c, result: c.result(&core.Failure{Message: "the call was put off by a storage error", Excused: true})}})
+		b.handBack(c)
 	}
 }
 

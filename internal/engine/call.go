@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"time"
 
 	"baton.example/baton/action"
 	"baton.example/baton/internal/core"
@@ -17,7 +18,10 @@ type ended struct {
 	result core.Result
 	// tried is true if the call says something about its target, and unavailable is what.
 	tried, unavailable bool
+	took               time.Duration
 }
+
+var unmade = &core.Failure{Message: "the call was put off", Transient: true, Excused: true}
 
 func (c claim) result(failure *core.Failure) core.Result {
 	return core.Result{Run: c.Run, Thread: c.Thread, Token: c.Token, Failure: failure}
@@ -31,7 +35,7 @@ func (x *ended) leaveLane(at core.Time) {
 		if x.unavailable && x.lane.open() {
 			x.result.Failure.Excused = true
 		}
-		x.lane.observe(!x.unavailable, at)
+		x.lane.observe(!x.unavailable, x.took, at)
 	}
 }
 
@@ -59,7 +63,9 @@ func (e *Engine) call(c claim) {
 
 	ctx, cancel := context.WithTimeout(e.calls, c.Timeout)
 	defer cancel()
+	began := time.Now()
 	output, err := e.perform(ctx, x)
+	x.took = time.Since(began)
 	if err != nil {
 		output = x.classify(ctx, err)
 		x.result.Failure.Message = scrub(x.result.Failure.Message)

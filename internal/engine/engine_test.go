@@ -151,12 +151,13 @@ func TestStorageErrorsLoseAndRepeatNothing(t *testing.T) {
 				if _, err := n.Do(t.Context(), messages...); !errors.Is(err, engine.ErrUnavailable) {
 					t.Fatalf("a failed commit was answered with %v", err)
 				}
-				for {
-					if _, err := n.Do(t.Context(), messages...); err == nil {
-						break
-					}
+				var replies []engine.Reply
+				for replies == nil {
+					replies, _ = n.Do(t.Context(), messages...)
 				}
-				n.await(core.Succeeded, n.send(messages...)...)
+				for _, reply := range replies {
+					n.await(core.Succeeded, reply.Value.(core.Accepted).Runs...)
+				}
 				target.wantOnceEach(t, 40)
 			})
 		})

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -18,6 +19,11 @@ const (
 	tripAfter = 20
 	// An open breaker lets one call through after a pause that doubles up to the last.
 	firstPause, lastPause = time.Second, 15 * time.Second
+
+	// A lane claims ahead of its limit what it can start within lookahead, up to
+	// maxAhead times the limit. Anything more waits in the database, at the cost of a commit.
+	lookahead = 100 * time.Millisecond
+	maxAhead  = 7
 )
 
 // lane is this node's share of the traffic to one target, or a lane of timers.
@@ -31,9 +37,15 @@ type lane struct {
 	// abandoned marks the lane of a dead node.
 	abandoned bool
 
-	target   *program.Target
-	inFlight int
-	limiter  *rate.Limiter
+	target  *program.Target
+	limiter *rate.Limiter
+	crew    crew
+	// claims counts the calls whose results the loop has not seen.
+	claims int
+	// latency is a moving average of the target's answers, or zero if they are not to be relied on.
+	latency time.Duration
+	// once is true if its calls cannot be repeated. A crash leaves each claim in doubt, so none is made ahead.
+	once bool
 
 	failures int
 	pause    time.Duration
@@ -66,6 +78,15 @@ func (l *lane) limit() int {
 	return l.target.Concurrency
 }
 
+// capacity is the most calls to have claimed.
+func (l *lane) capacity() int {
+	limit := l.limit()
+	if l.latency == 0 || l.limiter != nil || l.once {
+		return limit
+	}
+	return limit + min(int(time.Duration(limit)*lookahead/l.latency), limit*maxAhead)
+}
+
 func (l *lane) open() bool { return l.failures >= tripAfter }
 
 func (l *lane) backlogged(at core.Time) bool { return l.due != 0 && l.due <= at }
@@ -78,12 +99,12 @@ func (l *lane) expect(due core.Time) {
 
 // room is the number of calls that may start at a time.
 func (l *lane) room(at core.Time) int {
-	room := l.limit() - l.inFlight
+	room := l.capacity() - l.claims
 	if l.open() {
 		if at < l.probeAt {
 			return 0
 		}
-		room = 1 - l.inFlight
+		room = 1 - l.claims
 	}
 	if l.limiter != nil {
 		room = min(room, int(l.limiter.TokensAt(at.Go())))
@@ -93,7 +114,7 @@ func (l *lane) room(at core.Time) int {
 
 // roomAt is when there will next be room, or zero if that depends on a result.
 func (l *lane) roomAt(at core.Time) core.Time {
-	if l.inFlight >= l.limit() || l.open() && l.inFlight > 0 {
+	if l.claims >= l.capacity() || l.open() && l.claims > 0 {
 		return 0
 	}
 	next := at
@@ -109,25 +130,27 @@ func (l *lane) roomAt(at core.Time) core.Time {
 }
 
 // enter takes room for a call, if there is any.
-func (l *lane) enter(at core.Time) bool {
-	if l.room(at) == 0 {
+func (l *lane) enter(at core.Time, once bool) bool {
+	if l.once = l.once || once; l.room(at) == 0 {
 		return false
 	}
 	if l.limiter != nil {
 		l.limiter.AllowN(at.Go(), 1)
 	}
-	l.inFlight++
+	l.claims++
 	return true
 }
 
-func (l *lane) leave() { l.inFlight-- }
+func (l *lane) leave() { l.claims-- }
 
 // observe feeds the breaker with how the target answered a call.
-func (l *lane) observe(available bool, at core.Time) {
+func (l *lane) observe(available bool, took time.Duration, at core.Time) {
 	if available {
 		l.failures, l.pause = 0, 0
+		l.latency = max((15*cmp.Or(l.latency, took)+took)/16, 1)
 		return
 	}
+	l.latency = 0
 	if l.failures++; l.open() && at >= l.probeAt {
 		l.pause = min(max(2*l.pause, firstPause), lastPause)
 		l.probeAt = at.Add(l.pause)

@@ -54,7 +54,7 @@ func (ls *lanes) follow(catalog *program.Catalog) {
 func (ls *lanes) adopt(p *pulse) {
 	for name, l := range ls.byName {
 		l.abandoned = false
-		if _, busy := p.lanes[name]; !busy && l.due == 0 && l.inFlight == 0 && l.failures == 0 && l.target == nil {
+		if _, busy := p.lanes[name]; !busy && l.due == 0 && l.claims == 0 && l.failures == 0 && l.target == nil {
 			delete(ls.byName, name)
 		}
 	}
@@ -96,7 +96,7 @@ func (ls *lanes) nextWork(at core.Time) core.Time {
 func (ls *lanes) status(at core.Time) (status []LaneStatus) {
 	for name, l := range ls.byName {
 		if l.calls {
-			status = append(status, LaneStatus{name, l.inFlight, l.limit(), l.backlogged(at), l.open()})
+			status = append(status, LaneStatus{name, min(l.claims, l.limit()), l.limit(), l.backlogged(at), l.open()})
 		}
 	}
 	slices.SortFunc(status, func(a, b LaneStatus) int { return cmp.Compare(a.Name, b.Name) })

@@ -67,7 +67,11 @@ func (l *loop) run() {
 
 // turn commits one batch: the results that are in, then what has come due, then new requests.
 func (l *loop) turn(m mail) error {
+	if m.closing {
+		l.recall(time.Now())
+	}
 	if m.pulse != nil {
+		l.recall(time.Now().Add(-beatEvery))
 		l.lanes.adopt(m.pulse)
 		status := l.lanes.status(now())
 		l.laneStatus.Store(&status)

@@ -33,6 +33,7 @@ type postgres struct {
 	// holder marks the tasks that this node was given.
 	holder int64
 	hold   time.Duration
+	vacuum vacuum
 }
 
 // openPostgres takes a URL without its scheme.
@@ -49,6 +50,7 @@ func openPostgres(ctx context.Context, address string) (dialect, *sql.DB, error)
 		_ = p.close()
 		return nil, nil, fmt.Errorf("open the PostgreSQL database: %w", err)
 	}
+	p.vacuum.start(p.pool)
 	return p, p.pool, nil
 }
 
@@ -96,7 +98,10 @@ func (p *postgres) migrate(ctx context.Context) error {
 	return tx.Commit()
 }
 
-func (p *postgres) close() error { return p.pool.Close() }
+func (p *postgres) close() error {
+	p.vacuum.stop()
+	return p.pool.Close()
+}
 
 func (*postgres) traits() traits { return traits{place: "place", spotsUnchanged: true} }
 
@@ -107,6 +112,9 @@ func (p *postgres) write(ctx context.Context, tx *transaction) error {
 			b.Queue(p.steps[s.index].call, s.arrays()...)
 		}
 	})
+	if done := tx.steps[tasks.statements[discard].index]; done != nil {
+		p.vacuum.note(done.rows)
+	}
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
 		switch failure.Code {
 		case staleCatalogCode:

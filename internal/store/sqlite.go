@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -28,15 +29,12 @@ type sqlite struct {
 	lock    *flock.Flock
 	writer  *sqliteWriter
 	readers *sql.DB
-	// These are prepared once on each reader. loads has one for each table of records.
-	loads              map[*table]*sql.Stmt
-	lanesStmt, dueStmt *sql.Stmt
 }
 
 func openSQLite(ctx context.Context, path string) (dialect, *sql.DB, error) {
 	// Where the system has it, this syncs just as surely and skips the file's timestamps.
 	_, _ = modernc.Fdatasync(true)
-	s := &sqlite{loads: map[*table]*sql.Stmt{}}
+	s := &sqlite{}
 	if err := s.open(ctx, path); err != nil {
 		_ = s.close()
 		return nil, nil, fmt.Errorf("open the database %s: %w", path, err)
@@ -64,19 +62,7 @@ func (s *sqlite) open(ctx context.Context, path string) error {
 	}
 	s.readers.SetMaxOpenConns(sqliteReaders)
 	s.readers.SetMaxIdleConns(sqliteReaders)
-	for _, statement := range statements {
-		if statement.verb == load {
-			if s.loads[statement.table], err = s.readers.PrepareContext(ctx, sqliteSQL(statement)); err != nil {
-				return err
-			}
-		}
-	}
-	if s.lanesStmt, err = s.readers.PrepareContext(ctx, lanesQuery); err != nil {
-		return err
-	}
-	s.dueStmt, err = s.readers.PrepareContext(ctx,
-		`SELECT `+taskColumns+` FROM tasks t WHERE lane = ? AND due <= ? ORDER BY due, owner LIMIT ?`)
-	return err
+	return nil
 }
 
 // createPrivate makes a missing file, for its owner alone, and returns its real
@@ -129,49 +115,28 @@ func (s *sqlite) write(ctx context.Context, tx *transaction) error { return s.wr
 
 func (s *sqlite) snapshot(ctx context.Context) (*sql.Tx, error) { return s.readers.BeginTx(ctx, nil) }
 
+// fetch goes by the writer, as do the other reads that the engine makes between
+// commits: each commit empties a reader's page cache, while the writer's stays warm.
 func (s *sqlite) fetch(ctx context.Context, steps []*step, found func(*step, int, int64, []byte) error) error {
-	// One transaction takes the file's locks once for all the rows.
-	tx, err := s.snapshot(ctx)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = tx.Rollback() }()
-	ctx = context.WithoutCancel(ctx) // Watching a context would cost the driver more than a lookup.
-	for _, step := range steps {
-		stmt := tx.StmtContext(ctx, s.loads[step.table])
-		args := make([]any, len(step.args))
-		for row := range step.rows {
-			for i := range args {
-				args[i] = step.value(row, i)
-			}
-			var version int64
-			var body []byte
-			err := stmt.QueryRowContext(ctx, args...).Scan(&version, &body)
-			if err == nil {
-				err = found(step, row, version, body)
-			}
-			if err != nil && !errors.Is(err, sql.ErrNoRows) {
-				return err
-			}
-		}
-	}
-	return nil
+	return s.writer.session(ctx, func(s sqliteSession) error { return s.fetch(steps, found) })
 }
 
 func (s *sqlite) lanes(ctx context.Context) ([]core.Task, error) {
-	rows, err := s.lanesStmt.QueryContext(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return scanAll(rows, scanLane)
+	return collect(ctx, s.readers, scanLane, lanesQuery)
 }
 
-func (s *sqlite) due(ctx context.Context, lane []byte, by core.Time, limit int) ([]core.Task, error) {
-	rows, err := s.dueStmt.QueryContext(ctx, lane, int64(by), limit)
-	if err != nil {
-		return nil, err
-	}
-	return scanAll(rows, scanTask)
+const sqliteDueQuery = `SELECT ` + taskColumns + ` FROM tasks t WHERE lane = ? AND due <= ? ORDER BY due, owner LIMIT ?`
+
+func (s *sqlite) due(ctx context.Context, lane []byte, by core.Time, limit int) (due []core.Task, err error) {
+	args := []driver.NamedValue{{Ordinal: 1, Value: lane}, {Ordinal: 2, Value: int64(by)}, {Ordinal: 3, Value: int64(limit)}}
+	err = s.writer.session(ctx, func(s sqliteSession) error {
+		return s.each(sqliteDueQuery, args, make([]driver.Value, 3), func(row []driver.Value) error {
+			owner, err := core.ParseKey(row[2].([]byte))
+			due = append(due, core.Task{Lane: string(row[0].([]byte)), Due: core.Time(row[1].(int64)), Owner: owner})
+			return err
+		})
+	})
+	return due, err
 }
 
 // beat writes nothing: the lock on the file proves that every other node is dead.
@@ -201,12 +166,4 @@ func sqliteSQL(s *statement) string {
 		return fmt.Sprintf("INSERT OR FAIL INTO %s AS t (%s) VALUES (%s) %s",
 			name, spell(s.set, "@", ", "), spell(s.set, "?", ", "), s.onConflict())
 	}
-}
-
-// value returns one argument of one row.
-func (s *step) value(row, arg int) any {
-	if s.args[arg].isBytes {
-		return s.values[arg].blobs[row]
-	}
-	return s.values[arg].ints[row]
 }

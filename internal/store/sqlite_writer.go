@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"baton.example/baton/internal/engine"
@@ -93,8 +94,8 @@ func (w *sqliteWriter) close() error {
 	return w.pool.Close()
 }
 
-// write heeds ctx only until its turn comes. After that it waits for nothing but the disk.
-func (w *sqliteWriter) write(ctx context.Context, tx *transaction) error {
+// session heeds ctx only until its turn comes. After that it waits for nothing but the disk.
+func (w *sqliteWriter) session(ctx context.Context, use func(sqliteSession) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -104,8 +105,11 @@ func (w *sqliteWriter) write(ctx context.Context, tx *transaction) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	return w.conn.Raw(func(conn any) error {
-		s := sqliteSession{conn.(driver.Conn), w}
+	return w.conn.Raw(func(conn any) error { return use(sqliteSession{conn.(driver.Conn), w}) })
+}
+
+func (w *sqliteWriter) write(ctx context.Context, tx *transaction) error {
+	return w.session(ctx, func(s sqliteSession) error {
 		if err := s.boundLog(); err != nil {
 			return fmt.Errorf("checkpoint: %w", err)
 		}
@@ -152,10 +156,7 @@ func (s sqliteSession) apply(step *step) error {
 	}
 	args := make([]driver.NamedValue, len(step.args))
 	for row := range step.rows {
-		for i := range args {
-			args[i] = driver.NamedValue{Ordinal: i + 1, Value: step.value(row, i)}
-		}
-		matched, err := run(s.texts[step.index], args)
+		matched, err := run(s.texts[step.index], step.bind(row, args))
 		if err != nil {
 			return err
 		}
@@ -164,6 +165,40 @@ func (s sqliteSession) apply(step *step) error {
 		}
 	}
 	return nil
+}
+
+func (s sqliteSession) fetch(steps []*step, found func(*step, int, int64, []byte) error) error {
+	// One transaction takes the file's locks once for all the rows.
+	if _, err := s.exec("BEGIN", nil); err != nil {
+		return err
+	}
+	defer func() { _, _ = s.exec("ROLLBACK", nil) }()
+	columns := make([]driver.Value, 2)
+	for _, step := range steps {
+		args := make([]driver.NamedValue, len(step.args))
+		for row := range step.rows {
+			err := s.each(s.texts[step.index], step.bind(row, args), columns, func(columns []driver.Value) error {
+				body, _ := columns[1].([]byte)
+				return found(step, row, columns[0].(int64), body)
+			})
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// bind fills args with the values of one row.
+func (s *step) bind(row int, args []driver.NamedValue) []driver.NamedValue {
+	for i, c := range s.args {
+		if args[i].Ordinal = i + 1; c.isBytes {
+			args[i].Value = s.values[i].blobs[row]
+		} else {
+			args[i].Value = s.values[i].ints[row]
+		}
+	}
+	return args
 }
 
 // boundLog makes the log start over if overlapping readers have let it outgrow its limit.
@@ -199,21 +234,33 @@ func (s sqliteSession) exec(text string, args []driver.NamedValue) (int64, error
 }
 
 // query returns the one integer that a query gives.
-func (s sqliteSession) query(text string, args []driver.NamedValue) (int64, error) {
+func (s sqliteSession) query(text string, args []driver.NamedValue) (n int64, err error) {
+	err = s.each(text, args, make([]driver.Value, 1), func(row []driver.Value) error {
+		n = row[0].(int64)
+		return nil
+	})
+	return n, err
+}
+
+// each reads the rows of a query into row, one after the other.
+func (s sqliteSession) each(text string, args []driver.NamedValue, row []driver.Value, use func([]driver.Value) error) error {
 	stmt, err := s.prepare(text)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	rows, err := stmt.QueryContext(context.Background(), args)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	defer rows.Close()
-	row := make([]driver.Value, 1)
-	if err := rows.Next(row); err != nil {
-		return 0, err
+	for err == nil {
+		if err = rows.Next(row); errors.Is(err, io.EOF) {
+			return nil
+		} else if err == nil {
+			err = use(row)
+		}
 	}
-	return row[0].(int64), nil
+	return err
 }
 
 func (s sqliteSession) prepare(text string) (sqliteStmt, error) {

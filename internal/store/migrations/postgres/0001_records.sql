@@ -6,10 +6,9 @@ CREATE TABLE events (
     body     bytea NOT NULL
 );
 
--- Spare room lets an update that keeps the status stay on its page and leave the indexes alone.
--- It must be over half a page, because neighbours are updated in the same transaction.
+-- A run that ends moves from a small table that churns to one that is written once.
 CREATE TABLE runs (
-    id      bigint PRIMARY KEY,
+    id      bigint NOT NULL,
     -- Lists go by this copy of the id. With no column in common, the planner can
     -- take neither a list's index to find an id, nor the primary key to make a list.
     place   bigint GENERATED ALWAYS AS (id) STORED,
@@ -18,7 +17,12 @@ CREATE TABLE runs (
     name    bytea NOT NULL,
     keyed   bytea, -- the business key and then the name
     body    bytea NOT NULL
-) WITH (fillfactor = 45, autovacuum_vacuum_scale_factor = 0.05);
+) PARTITION BY RANGE (status);
+-- Spare room lets an update that keeps the status stay on its page and leave the indexes alone.
+-- It must be over half a page, because neighbours are updated in the same transaction.
+CREATE TABLE live_runs PARTITION OF runs (PRIMARY KEY (id)) FOR VALUES FROM (MINVALUE) TO (5)
+    WITH (fillfactor = 45, autovacuum_vacuum_scale_factor = 0.05, vacuum_truncate = false);
+CREATE TABLE ended_runs PARTITION OF runs (PRIMARY KEY (id)) FOR VALUES FROM (5) TO (MAXVALUE);
 CREATE INDEX runs_by_name ON runs (name, status, place);
 CREATE INDEX runs_by_keyed ON runs (keyed, status, place) WHERE keyed IS NOT NULL;
 
