@@ -27,7 +27,7 @@ func (s *session) environment() []string {
 		"Versions: " + strings.Join(s.versions(), ", ") + ".",
 	}
 	for _, variable := range os.Environ() {
-		if match := setting.FindStringSubmatch(variable); match != nil {
+		if match := setting.FindStringSubmatch(variable); match != nil && !strings.HasPrefix(variable, "BATON_TEST_") {
 			notes = append(notes, fmt.Sprintf("%s was set, and the servers inherited it.", match[1]))
 		}
 	}
