@@ -170,6 +170,26 @@ type parsed struct {
 
 func known(value any) parsed { return parsed{value, true} }
 
+// upTo is like of, but may leave out the fields that a path does not begin with:
+// most rules read a few small fields of a payload, however large the rest is.
+func (p *parsed) upTo(path []string, json []byte) any {
+	if p.ok || len(path) == 0 {
+		return p.of(json)
+	}
+	fields, _ := p.value.(map[string]any)
+	if _, have := fields[path[0]]; !have {
+		value, found := expr.DecodeField(json, path[0])
+		if !found {
+			return p.of(json) // The error can then suggest what was meant.
+		}
+		if fields == nil {
+			fields = map[string]any{}
+		}
+		fields[path[0]], p.value = value, fields
+	}
+	return fields
+}
+
 func (p *parsed) of(json []byte) any {
 	if !p.ok && len(json) > 0 {
 		*p = known(must(expr.Decode(json)))

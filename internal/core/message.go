@@ -19,6 +19,13 @@ type Accepted struct {
 	Runs []ID
 }
 
+// IsDuplicate reports whether a reply is to an event that had come before.
+func IsDuplicate(reply any) bool {
+	accepted, _ := reply.(Accepted)
+	answer, _ := reply.(*Answer)
+	return accepted.Duplicate || answer != nil && answer.Duplicate
+}
+
 // Reject keeps a broker's message that could not be read, as a dead letter.
 type Reject struct {
 	Source, Type, Reason string

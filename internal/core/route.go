@@ -173,7 +173,7 @@ func (d *delivery) anyHolds(matches []program.Match) (matched bool, failure erro
 
 func (d *delivery) start(flow *program.Flow) error {
 	if flow.Input != nil {
-		if err := flow.Input(d.event.payload()); err != nil {
+		if err := flow.Input(d.event.payload(nil)); err != nil {
 			return fmt.Errorf("input: %w", err)
 		}
 	}
@@ -209,7 +209,7 @@ func (tx *tx) eventScope(event *Event, reads []expr.Read) *expr.Env {
 	for _, read := range reads {
 		switch read.Root {
 		case expr.Payload:
-			tx.env[expr.Payload] = event.payload()
+			tx.env[expr.Payload] = event.payload(read.Path)
 		case expr.Event:
 			tx.env[expr.Event] = event.attributes()
 		case expr.Vars:
@@ -221,7 +221,8 @@ func (tx *tx) eventScope(event *Event, reads []expr.Read) *expr.Env {
 	return &tx.env
 }
 
-func (e *Event) payload() any { return e.data.of(e.Data) }
+// payload returns as much of the event's data as it takes to read a path.
+func (e *Event) payload(path []string) any { return e.data.upTo(path, e.Data) }
 
 func (e *Event) attributes() map[string]any {
 	return map[string]any{"id": e.ID, "type": e.Type, "source": e.Source, "time": e.Time.String()}

@@ -94,7 +94,7 @@ func (r *runner) fill(env *expr.Env, t *Thread, read expr.Read) error {
 			e := r.entry(frame.Scope.Payload)
 			env[expr.Payload] = e.input.of(e.Input)
 		} else {
-			env[expr.Payload] = get[*Event](r.tx, r.EventKey()).payload()
+			env[expr.Payload] = get[*Event](r.tx, r.EventKey()).payload(read.Path)
 		}
 	case expr.Event:
 		env[expr.Event] = get[*Event](r.tx, r.EventKey()).attributes()

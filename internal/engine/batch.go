@@ -63,6 +63,9 @@ func (b *batch) applyAll(jobs []*job) error {
 			needs = core.Subjects(needs, message)
 		}
 	}
+	if b.world.Now > b.wary {
+		b.presumeNew(needs)
+	}
 	for len(jobs) > 0 {
 		if err := b.load(b.life, &b.config, needs); err != nil {
 			return err
@@ -117,6 +120,9 @@ func (b *batch) keep(j *job, message core.Message, change *core.Change) {
 		}
 	}
 	j.replies = append(j.replies, reply)
+	if core.IsDuplicate(change.Reply) {
+		b.wary = b.world.Now.Add(waryFor)
+	}
 
 	wake, woken := message.(core.Wake)
 	if woken {

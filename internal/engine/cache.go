@@ -3,7 +3,7 @@ package engine
 import "baton.example/baton/internal/core"
 
 // generationBytes is half of the memory that the cache may use.
-const generationBytes = 16 << 20
+const generationBytes = 10 << 20
 
 // cache keeps recently used records, so that a run's next step seldom reads the
 // database. It may be stale: every commit checks the versions that it relied on.

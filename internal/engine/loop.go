@@ -17,6 +17,8 @@ const (
 	outagePause = 250 * time.Millisecond
 	// maxConflicts is how often a batch is applied before its callers are told to try again.
 	maxConflicts = 50
+	// waryFor is how long a duplicate or a conflict makes others seem likely.
+	waryFor = time.Second
 )
 
 // loop is the state that only the engine's one committing goroutine touches.
@@ -30,6 +32,8 @@ type loop struct {
 	// awaited counts the calls whose results have not been taken from the inbox.
 	awaited int
 	closing bool
+	// wary is the time until which each event is looked up before it is taken for new.
+	wary core.Time
 }
 
 func newLoop(e *Engine) *loop {
@@ -127,7 +131,7 @@ func (l *loop) commit(t *turn) error {
 				return err
 			}
 		case errors.Is(err, ErrConflict):
-			t.contested = b.forget()
+			t.contested, l.wary = b.forget(), now().Add(waryFor)
 			time.Sleep(rand.N(time.Duration(conflicts)*200*time.Microsecond + 1))
 		default:
 			return err

@@ -59,6 +59,16 @@ func (o *overlay) write(w core.Write) {
 	s.record, s.written = w.Record, true
 }
 
+// presumeNew takes the events among the keys for absent, without asking the
+// store. If one is not, the commit conflicts, as with any stale read.
+func (o *overlay) presumeNew(keys []core.Key) {
+	for _, key := range keys {
+		if key.Table == core.Events && o.find(key) == nil {
+			o.add(key, Stored{})
+		}
+	}
+}
+
 // load fetches those of the keys that are not at hand, with one read of the store.
 func (o *overlay) load(ctx context.Context, config *Config, keys []core.Key) error {
 	var lacking []core.Key

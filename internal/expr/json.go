@@ -79,6 +79,29 @@ func Decode(json []byte) (any, error) {
 	return v, nil
 }
 
+// DecodeField reads one field of an object in valid JSON, and builds nothing else.
+func DecodeField(json []byte, name string) (value any, found bool) {
+	r := newReader(json)
+	defer func() { _ = r.finish(io.EOF) }()
+	r.Reset(&r.input, jsontext.AllowDuplicateNames(true)) // Looking for them would double the time.
+	if token, err := r.ReadToken(); err != nil || token.Kind() != '{' {
+		return nil, false
+	}
+	for {
+		token, err := r.ReadToken()
+		if err != nil || token.Kind() == '}' {
+			return nil, false
+		}
+		if token.String() == name {
+			value, err = r.value()
+			return value, err == nil
+		}
+		if r.SkipValue() != nil {
+			return nil, false
+		}
+	}
+}
+
 func (r *reader) value() (any, error) {
 	token, err := r.ReadToken()
 	if err != nil {
