@@ -84,6 +84,8 @@ linters:
           files: ["**/internal/spec/*.go", "**/internal/compile/*.go", "!$test"]
           allow:
             - baton.example/baton/action
+            - baton.example/baton/internal/address
+            - baton.example/baton/internal/channel
             - baton.example/baton/internal/expr
             - baton.example/baton/internal/topic
             - baton.example/baton/internal/program
@@ -124,6 +126,17 @@ linters:
             - baton.example/baton/internal/topic
             - baton.example/baton/internal/program
             - baton.example/baton/internal/core
+          deny:
+            - {pkg: baton.example/baton, desc: imports point inward}
+        channel:
+          list-mode: lax
+          files: ["**/internal/channel/*.go", "!$test"]
+          allow:
+            - baton.example/baton/action
+            - baton.example/baton/internal/expr
+            - baton.example/baton/internal/program
+            - baton.example/baton/internal/core
+            - baton.example/baton/internal/builtin
           deny:
             - {pkg: baton.example/baton, desc: imports point inward}
         rabbitmq:

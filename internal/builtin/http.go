@@ -16,9 +16,13 @@ import (
 
 // HTTP returns the http action. Its calls share one pool of connections.
 func HTTP(limits core.Limits) action.Func {
-	// With no http.Client around it, a transport follows no redirect and puts
-	// no URL in its errors.
-	return caller{limits: limits, transport: &http.Transport{
+	return caller{limits: limits, transport: NewTransport()}.call
+}
+
+// NewTransport returns a pool of connections. With no http.Client around it,
+// it follows no redirect and puts no URL in its errors.
+func NewTransport() *http.Transport {
+	return &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
 		ForceAttemptHTTP2:   true,
@@ -29,7 +33,7 @@ func HTTP(limits core.Limits) action.Func {
 		IdleConnTimeout:        90 * time.Second,
 		MaxResponseHeaderBytes: 256 << 10,
 		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
-	}}.call
+	}
 }
 
 type caller struct {
@@ -50,14 +54,14 @@ func (c caller) call(ctx context.Context, call action.Call) (any, error) {
 
 	response, err := c.transport.RoundTrip(request)
 	if err != nil {
-		return nil, networkFailure(ctx, host, err, sends.Load() > 0)
+		return nil, NetworkFailure(ctx, host, err, sends.Load() > 0)
 	}
 	defer func() { _ = response.Body.Close() }()
 	output := map[string]any{"status": statusOf(response), "headers": headersOf(response), "body": nil}
 
-	content, err := readBody(response, c.limits.EventBytes)
+	content, err := ReadBody(response, c.limits.EventBytes)
 	if err != nil {
-		failure := networkFailure(ctx, host, err, true)
+		failure := NetworkFailure(ctx, host, err, true)
 		failure.Output = output
 		return nil, failure
 	}
@@ -67,7 +71,7 @@ func (c caller) call(ctx context.Context, call action.Call) (any, error) {
 	}
 	if response.StatusCode/100 != 2 {
 		resent := sends.Load() > 1
-		failure := statusFailure(host, response, call.Repeat || resent)
+		failure := StatusFailure(host, response, call.Repeat || resent)
 		failure.Unknown = failure.Unknown || resent
 		failure.Output = output
 		return nil, failure

@@ -15,8 +15,8 @@ import (
 	"baton.example/baton/action"
 )
 
-// networkFailure classes a call that got no whole answer. sent says that the request may have left.
-func networkFailure(ctx context.Context, host string, err error, sent bool) *action.Error {
+// NetworkFailure classes a call that got no whole answer. sent says that the request may have left.
+func NetworkFailure(ctx context.Context, host string, err error, sent bool) *action.Error {
 	if ctx.Err() != nil {
 		err = ctx.Err()
 	}
@@ -47,8 +47,8 @@ func misconfiguredTLS(err error) bool {
 		isOp && op.Op == "remote error" && strings.Contains(op.Err.Error(), "certificate")
 }
 
-// statusFailure classes an answer other than 2xx. repeat says that the target may have seen the call before.
-func statusFailure(host string, response *http.Response, repeat bool) *action.Error {
+// StatusFailure classes an answer other than 2xx. repeat says that the target may have seen the call before.
+func StatusFailure(host string, response *http.Response, repeat bool) *action.Error {
 	status := response.StatusCode
 	message := strings.TrimSpace(fmt.Sprintf("%s answered %d %s", host, status, http.StatusText(status)))
 	var failure action.Error

@@ -28,8 +28,8 @@ func headersOf(response *http.Response) map[string]any {
 	return headers
 }
 
-// readBody reads one byte more than limit at most, after any decompression.
-func readBody(response *http.Response, limit int) ([]byte, error) {
+// ReadBody reads one byte more than limit at most, after any decompression.
+func ReadBody(response *http.Response, limit int) ([]byte, error) {
 	if response.StatusCode == http.StatusSwitchingProtocols {
 		return nil, nil // its body is the connection itself, which no timeout would end
 	}

@@ -1,7 +1,16 @@
 package channel
 
 import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
 	"time"
+
+	"baton.example/baton/internal/expr"
 )
 
 const aliyunOrigin = "https://dysmsapi.aliyuncs.com"
@@ -22,6 +31,84 @@ func init() {
 		Traits:      always(Traits{Address: "phone", Pace: 10 * time.Millisecond}),
 		Destination: "url",
 		Origins:     []string{aliyunOrigin},
-		//open: openAliyun,
+		open:        openAliyun,
 	})
+}
+
+var aliyunCodes = map[string]verdict{
+	"isp.SYSTEM_ERROR":                {retry: true},
+	"isv.BUSINESS_LIMIT_CONTROL":      {wait: time.Minute, fix: "this number has had as many messages as a minute, hour or day allows"},
+	"isp.RAM_PERMISSION_DENY":         {fix: "grant the key's user the right to send SMS"},
+	"isv.AMOUNT_NOT_ENOUGH":           {fix: "top up the account"},
+	"isv.MOBILE_NUMBER_ILLEGAL":       {fix: "check the receiver's phone"},
+	"isv.SMS_SIGNATURE_ILLEGAL":       {fix: "check that sign_name is approved"},
+	"isv.SMS_TEMPLATE_ILLEGAL":        {fix: "check that the template is approved"},
+	"isv.TEMPLATE_MISSING_PARAMETERS": {fix: "give every variable of the template in params"},
+	"InvalidAccessKeyId.NotFound":     {fix: "check key_id"},
+	"SignatureDoesNotMatch":           {fix: "check key_secret"},
+}
+
+func openAliyun(s settings) (sendFunc, error) {
+	endpoint, err := url.Parse(s.base(aliyunOrigin) + "/")
+	if err != nil {
+		return nil, errURL
+	}
+	return func(ctx context.Context, m *message) (string, error) {
+		query, err := aliyunQuery(s, m)
+		if err != nil {
+			return "", err
+		}
+		signed := map[string]string{
+			"host": endpoint.Host, "x-acs-action": "SendSms", "x-acs-version": "2017-05-25", "x-acs-content-sha256": hashHex(nil),
+			"x-acs-date": time.Now().UTC().Format(time.RFC3339), "x-acs-signature-nonce": rand.Text(),
+		}
+		header := http.Header{"Accept": {"application/json"}}
+		header.Set("Authorization", signAliyun(s["key_id"], s["key_secret"], endpoint.EscapedPath(), query, signed))
+		for name, value := range signed {
+			header.Set(name, value)
+		}
+		a, err := m.request(ctx, http.MethodPost, endpoint.String()+"?"+query, header, nil)
+		if err != nil {
+			return "", err
+		}
+		var reply struct{ Code, Message, BizID string }
+		switch {
+		case !a.decode(&reply) || reply.Code == "" || reply.Code == "OK" && !a.ok():
+			return "", a.paid(a.unexpected())
+		case reply.Code == "OK":
+			return reply.BizID, nil
+		}
+		v := aliyunCodes[reply.Code]
+		if strings.HasPrefix(reply.Code, "Throttling") {
+			v.wait = 10 * time.Second
+		}
+		return "", a.paid(a.refusal("Aliyun", reply.Code, reply.Message, v))
+	}, nil
+}
+
+func aliyunQuery(s settings, m *message) (string, error) {
+	query := url.Values{
+		"PhoneNumbers": {strings.TrimPrefix(m.address, "+")}, "SignName": {s["sign_name"]},
+		"TemplateCode": {text(m.with["template"])}, "OutId": {m.key},
+	}
+	if given := m.with["params"]; given != nil {
+		fields, ok := given.(object)
+		if !ok {
+			return "", errors.New("params must be an object of the template's variables")
+		}
+		params := object{}
+		for name, value := range fields {
+			if value == nil {
+				return "", fmt.Errorf("params.%s is null", name)
+			}
+			params[name] = text(value)
+		}
+		query.Set("TemplateParam", string(expr.Encode(params)))
+	}
+	return strings.ReplaceAll(query.Encode(), "+", "%20"), nil
+}
+
+func signAliyun(id, secret, path, query string, headers map[string]string) string {
+	hash, names := canonicalPost(path, query, headers, headers["x-acs-content-sha256"])
+	return fmt.Sprintf("ACS3-HMAC-SHA256 Credential=%s,SignedHeaders=%s,Signature=%x", id, names, mac([]byte(secret), "ACS3-HMAC-SHA256\n"+hash))
 }

@@ -1,8 +1,17 @@
 package channel
 
 import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
 	"errors"
+	"net/url"
+	"strconv"
+	"strings"
 	"time"
+
+	"baton.example/baton/internal/expr"
 )
 
 const (
@@ -35,6 +44,107 @@ func init() {
 		},
 		Destination: "url",
 		Origins:     []string{dingTalkOrigin, dingTalkTokenOrigin},
-		//open: openDingTalk,
+		open:        openDingTalk,
 	})
+}
+
+var dingTalkCodes = map[string]verdict{
+	"-1":     {retry: true},
+	"410100": {wait: 10 * time.Minute, fix: "a robot that posts over 20 a minute is blocked for ten minutes"},
+	"130101": {wait: 10 * time.Minute, fix: "a robot that posts over 20 a minute is blocked for ten minutes"},
+	"310000": {fix: "check the robot's security settings: its signing secret, keywords and IP list, and this server's clock"},
+	"300005": {fix: "copy the robot's url again"},
+	"400101": {fix: "copy the robot's url again"},
+	"400102": {fix: "turn the robot on in the group's settings"},
+	"400106": {fix: "add the robot to the group again"},
+	"400013": {fix: "the group no longer exists"},
+}
+
+type dingTalkReply struct {
+	Code    json.Number `json:"errcode"`
+	Message string      `json:"errmsg"`
+	SubCode json.Number `json:"sub_code"`
+	Task    json.Number `json:"task_id"`
+}
+
+func postDingTalk(ctx context.Context, m *message, address string, body []byte) (reply dingTalkReply, err error) {
+	a, err := m.postJSON(ctx, address, body)
+	switch {
+	case err != nil:
+		return reply, err
+	case !a.decode(&reply) || reply.Code == "" || reply.Code == "0" && !a.ok():
+		return reply, a.unexpected()
+	case reply.Code != "0":
+		code := string(cmp.Or(reply.SubCode, reply.Code))
+		return reply, a.refusal("DingTalk", code, reply.Message, dingTalkCodes[code])
+	}
+	return reply, nil
+}
+
+func openDingTalk(s settings) (sendFunc, error) {
+	if s["app_key"] != "" {
+		return openDingTalkApp(s)
+	}
+	return func(ctx context.Context, m *message) (string, error) {
+		// With no "at" field, nothing in the text is a mention.
+		id := m.digest()
+		encode := func(text string) []byte {
+			return expr.Encode(object{"msgtype": "text", "text": object{"content": text}, "msgUuid": id})
+		}
+		body := encode(fit(m.text(), m.link, func(text string) bool { return len(encode(text)) <= 20_000 }))
+		address := s["url"]
+		if s["secret"] != "" {
+			now := strconv.FormatInt(time.Now().UnixMilli(), 10)
+			address = withQuery(address, url.Values{"timestamp": {now}, "sign": {signDingTalk(s["secret"], now)}})
+		}
+		_, err := postDingTalk(ctx, m, address, body)
+		return "", err
+	}, nil
+}
+
+func signDingTalk(secret, milliseconds string) string {
+	return base64.StdEncoding.EncodeToString(mac([]byte(secret), milliseconds+"\n"+secret))
+}
+
+func openDingTalkApp(s settings) (sendFunc, error) {
+	agent, err := agentID(s)
+	if err != nil {
+		return nil, err
+	}
+	tokens := newTokens(s.dingTalkToken)
+	return func(ctx context.Context, m *message) (id string, err error) {
+		if strings.Contains(m.address, ",") {
+			return "", errors.New("the receiver's dingtalk field must be one user id, with no comma")
+		}
+		// DingTalk silently drops a text that the user has had that day, so each message gets a mark of its own.
+		mark := "\n#" + m.digest()[:8]
+		msg := func(text string) object { return object{"msgtype": "text", "text": object{"content": text + mark}} }
+		content := fit(m.text(), m.link, func(text string) bool { return len(expr.Encode(msg(text))) <= 2048 })
+		body := expr.Encode(object{"agent_id": agent, "userid_list": m.address, "msg": msg(content)})
+		err = tokens.use(ctx, m, func(token string) (bool, error) {
+			address := withQuery(s.base(dingTalkOrigin)+"/topapi/message/corpconversation/asyncsend_v2", url.Values{"access_token": {token}})
+			reply, err := postDingTalk(ctx, m, address, body)
+			id = string(reply.Task)
+			return cmp.Or(reply.SubCode, reply.Code) == "40014", err
+		})
+		return id, err
+	}, nil
+}
+
+func (s settings) dingTalkToken(ctx context.Context, m *message) (string, time.Duration, error) {
+	a, err := m.postJSON(ctx, s.base(dingTalkTokenOrigin)+"/v1.0/oauth2/accessToken", expr.Encode(object{"appKey": s["app_key"], "appSecret": s["app_secret"]}))
+	if err != nil {
+		return "", 0, err
+	}
+	var reply struct {
+		AccessToken, Code, Message string
+		ExpireIn                   int64
+	}
+	switch parsed := a.decode(&reply); {
+	case parsed && a.ok() && reply.AccessToken != "":
+		return reply.AccessToken, time.Duration(cmp.Or(reply.ExpireIn, 7200)) * time.Second, nil
+	case reply.Code != "":
+		return "", 0, a.refusal("DingTalk", reply.Code, reply.Message, verdict{fix: "check app_key and app_secret"})
+	}
+	return "", 0, a.unexpected()
 }

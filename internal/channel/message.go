@@ -9,6 +9,7 @@ import (
 	"sort"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"baton.example/baton/internal/core"
@@ -124,6 +125,14 @@ func fit(text, link string, fits func(string) bool) string {
 
 func maxBytes(limit int) func(string) bool {
 	return func(text string) bool { return len(text) <= limit }
+}
+
+// utf16Length counts characters in the strictest way that a provider may: an emoji is two.
+func utf16Length(text string) (length int) {
+	for _, r := range text {
+		length += utf16.RuneLen(r)
+	}
+	return length
 }
 
 // noTags disarms mentions and links for the providers that have no escape for "<".
