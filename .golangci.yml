@@ -122,6 +122,7 @@ linters:
           files: ["**/internal/intake/*.go", "**/internal/secret/*.go", "**/internal/builtin/*.go", "!$test"]
           allow:
             - baton.example/baton/action
+            - baton.example/baton/internal/address
             - baton.example/baton/internal/expr
             - baton.example/baton/internal/topic
             - baton.example/baton/internal/program

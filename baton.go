@@ -5,10 +5,8 @@
 package baton
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"log/slog"
 	"net/http"
 	"sync"
 	"time"
@@ -17,6 +15,7 @@ import (
 	"baton.example/baton/internal/api"
 	"baton.example/baton/internal/auth"
 	"baton.example/baton/internal/builtin"
+	"baton.example/baton/internal/channel"
 	"baton.example/baton/internal/engine"
 	"baton.example/baton/internal/rabbitmq"
 	"baton.example/baton/internal/registry"
@@ -45,10 +44,9 @@ type Node struct {
 
 // Open starts a node. If it fails, no work has begun. ctx bounds only the start.
 func Open(ctx context.Context, options Options) (*Node, error) {
-	if options.DB == "" {
-		return nil, errors.New("no database is named: give the path of a SQLite file, or a postgres:// URL")
+	if err := options.complete(); err != nil {
+		return nil, err
 	}
-	options.Limits, options.Logger = options.Limits.withDefaults(), cmp.Or(options.Logger, slog.Default())
 	db, err := store.Open(ctx, options.DB)
 	if err != nil {
 		return nil, err
@@ -81,18 +79,26 @@ func (n *Node) start(ctx context.Context, o Options) error {
 		}
 	}
 
-	limits, secrets := o.Limits.core(), secret.FromEnv()
+	links, err := auth.OpenLinks(ctx, n.db, o.PublicURL)
+	if err != nil {
+		return err
+	}
+
+	limits, secrets := o.coreLimits(), secret.FromEnv()
+	channels := channel.New(channel.Config{Catalogs: definitions, Secrets: secrets, AckURL: links.URL})
 	n.engine = engine.New(engine.Config{
 		Store: n.db, Catalogs: definitions, Secrets: secrets, Limits: limits, Logger: o.Logger,
 		Actions: map[string]action.Func{
-			"http": builtin.HTTP(limits),
+			"http":    builtin.HTTP(limits),
+			"channel": channels.Send,
 			// The brokers need the engine too, so they are looked up at the call.
 			"publish": func(ctx context.Context, call action.Call) (any, error) { return n.brokers.Publish(ctx, call) },
 		},
 	})
 	n.brokers = rabbitmq.New(rabbitmq.Config{Engine: n.engine, Catalogs: definitions, Secrets: secrets, Limits: limits, Logger: o.Logger})
 	n.api = api.New(api.Config{
-		Engine: n.engine, Store: n.db, Registry: definitions, Brokers: n.brokers, Tokens: tokens, Secrets: secrets, Logger: o.Logger,
+		Engine: n.engine, Store: n.db, Registry: definitions, Brokers: n.brokers, Tokens: tokens, Links: links,
+		Secrets: secrets, Logger: o.Logger, Send: channels.Send,
 		Limits: limits, RequestBytes: o.Limits.RequestBytes, RequestEvents: o.Limits.RequestEvents,
 	})
 	if err := n.engine.Start(ctx); err != nil {
@@ -112,7 +118,7 @@ func (n *Node) start(ctx context.Context, o Options) error {
 	return nil
 }
 
-// Handler serves the API, the hooks and the health checks, from the root of a server.
+// Handler serves the API, the hooks, the links that acknowledge and the health checks, from the root of a server.
 func (n *Node) Handler() http.Handler { return n.api }
 
 // Close stops the node. It takes nothing new, ends long polls, lets calls in

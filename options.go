@@ -2,8 +2,11 @@ package baton
 
 import (
 	"cmp"
+	"errors"
 	"log/slog"
 
+	"baton.example/baton/internal/address"
+	"baton.example/baton/internal/auth"
 	"baton.example/baton/internal/core"
 )
 
@@ -17,10 +20,30 @@ type Options struct {
 	Token string
 	// TokenFile is where an admin token is written if Token is empty and the database has none.
 	TokenFile string
+	// PublicURL is where people reach Handler, such as https://baton.example.com.
+	// Without it, a message that has ${ack_url} cannot be sent.
+	PublicURL string
+	// Region is where a phone number without a country code is taken to be. It is CN if empty.
+	Region string
 	// Limits that are left at zero take their defaults.
 	Limits Limits
 	// Logger is slog.Default() if nil.
 	Logger *slog.Logger
+}
+
+// complete fills in the defaults, and refuses options that cannot work.
+func (o *Options) complete() error {
+	o.Limits, o.Logger = o.Limits.withDefaults(), cmp.Or(o.Logger, slog.Default())
+	o.Region = cmp.Or(o.Region, core.DefaultLimits().Region)
+	if o.DB == "" {
+		return errors.New("no database is named: give the path of a SQLite file, or a postgres:// URL")
+	}
+	if o.PublicURL != "" {
+		if err := auth.CheckPublicURL(o.PublicURL); err != nil {
+			return err
+		}
+	}
+	return address.CheckRegion(o.Region)
 }
 
 // Limits bounds what definitions and senders may ask of a node.
@@ -67,9 +90,11 @@ func (l Limits) withDefaults() Limits {
 	return l
 }
 
-func (l Limits) core() core.Limits {
+func (o *Options) coreLimits() core.Limits {
+	l := o.Limits
 	return core.Limits{
 		EventBytes: l.EventBytes, Nesting: l.Nesting, ValueBytes: l.ValueBytes,
 		LoopItems: l.LoopItems, Spins: l.Spins, Hops: l.Hops, AllowHosts: l.AllowHosts,
+		Region: o.Region, Retain: core.DefaultLimits().Retain,
 	}
 }

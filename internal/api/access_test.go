@@ -61,6 +61,32 @@ var access = map[string]string{
 	"POST /api/v1/runs/approve":      operators,
 	"POST /api/v1/runs/migrate":      operators,
 
+	"GET /api/v1/machines":                 readers,
+	"GET /api/v1/machines/{name}":          readers,
+	"GET /api/v1/machines/{name}/{key}":    readers,
+	"POST /api/v1/machines/{name}/{key}":   senders,
+	"DELETE /api/v1/machines/{name}/{key}": admins,
+	"GET /api/v1/counts/{name}":            readers,
+	"POST /api/v1/imports/machines/{name}": operators,
+
+	"POST /api/v1/notifications/{name}":         senders,
+	"POST /api/v1/notifications/{name}/preview": readers,
+	"POST /api/v1/channels/{name}/test":         editors,
+	"POST /api/v1/runs/{id}/ack":                operators,
+	"POST /api/v1/runs/{id}/resend":             operators,
+	"POST /api/v1/runs/ack":                     operators,
+	"POST /api/v1/runs/resend":                  operators,
+	"GET /a/{token}":                            anyone,
+	"POST /a/{token}":                           anyone,
+	"GET /api/v1/blocklist":                     readers,
+	"GET /api/v1/blocklist/{address}":           readers,
+	"PUT /api/v1/blocklist/{address}":           operators,
+	"DELETE /api/v1/blocklist/{address}":        operators,
+	"POST /api/v1/imports/blocklist":            operators,
+	"GET /api/v1/inbox/{receiver}":              "sender " + readers,
+	"POST /api/v1/inbox/{receiver}/read":        senders,
+	"POST /api/v1/inbox/{receiver}/{id}/read":   senders,
+
 	"GET /api/v1/dead-letters":              readers,
 	"GET /api/v1/dead-letters/{id}":         readers,
 	"POST /api/v1/dead-letters/{id}/replay": operators,
@@ -91,7 +117,7 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 		for _, role := range auth.RoleNames() {
 			callers[role] = c.as(role)
 		}
-		fill := strings.NewReplacer("{id}", "0000000000001", "{kind}", "flow", "{name}", "none")
+		fill := strings.NewReplacer("{id}", "0000000000001", "{kind}", "flow", "{name}", "none", "{key}", "7", "{token}", "x", "{address}", "u7", "{receiver}", "u7")
 		for _, route := range routes {
 			allowed, listed := access[route]
 			if !listed {

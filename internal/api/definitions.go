@@ -193,5 +193,6 @@ func (s *Server) listVersions(ctx context.Context, in *versionsInput) (List[Defi
 }
 
 func (s *Server) deleteDefinition(ctx context.Context, in *ByName) (noContent, error) {
-	return noContent{}, s.Registry.Delete(ctx, in.Kind, in.Name, callerOf(ctx).Name)
+	caller := callerOf(ctx)
+	return noContent{}, s.Registry.Delete(ctx, in.Kind, in.Name, caller.Name, caller.Role.May(auth.Administer))
 }

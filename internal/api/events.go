@@ -50,10 +50,7 @@ func (s *Server) eventRoutes() {
 		id: "callHook", summary: "Call a hook, with the token or signature that its definition asks for",
 	}, schemaOf[Accepted](s), s.callHook)
 	hook.RequestBody = &huma.RequestBody{Content: content(anything, "application/json", "application/x-www-form-urlencoded")}
-	hook.Parameters = []*huma.Param{
-		{Name: "name", In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeString}},
-		{Name: "token", In: "query", Schema: &huma.Schema{Type: huma.TypeString}},
-	}
+	hook.Parameters = append(hook.Parameters, &huma.Param{Name: "token", In: "query", Schema: textSchema})
 }
 
 func (s *Server) sendEvents(r *http.Request, _ auth.Caller) (any, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"time"
 
 	"baton.example/baton/internal/core"
@@ -60,18 +61,25 @@ func parseHistoryCursor(cursor string) (core.Ref, error) {
 	return from, nil
 }
 
-// history returns up to limit entries, oldest first, and fewer if they are large.
-func (s *Server) history(ctx context.Context, run *core.Run, from core.Ref, limit int) ([]Entry, Cursor, error) {
-	entries, size := []Entry{}, 0
-	// One query reads the pages that should fit, going by the run's average.
-	stride := min(int64(limit), 64, 1+pageBytes/(1+run.Bytes/max(run.Pages, 1)))
-	for from.Page <= run.Pages {
-		pages, err := s.Store.Pages(ctx, run.ID, from.Page, int(min(stride, run.Pages-from.Page+1)))
+// history is the pages of a run or an entity.
+type history struct {
+	owner core.ID
+	// pageSize is a guess at the bytes in one of the pages.
+	pages, pageSize int64
+}
+
+// readHistory returns up to limit entries, oldest first, and fewer if they are large.
+func readHistory[T any](ctx context.Context, s *Server, h history, from core.Ref, limit int, view func(core.Time, *core.Entry) T) ([]T, Cursor, error) {
+	entries, size := []T{}, 0
+	// One query reads the pages that should fit.
+	stride := min(int64(limit), 64, 1+pageBytes/(1+h.pageSize))
+	for from.Page <= h.pages {
+		pages, err := s.Store.Pages(ctx, h.owner, from.Page, int(min(stride, h.pages-from.Page+1)))
 		if err != nil {
 			return nil, "", err
 		}
 		if len(pages) == 0 {
-			return nil, "", noRun(run.ID) // It was deleted meanwhile.
+			return nil, "", problemf(http.StatusNotFound, "it has just been deleted")
 		}
 		for _, page := range pages {
 			for ; from.Index < len(page.Entries); from.Index++ {
@@ -79,7 +87,7 @@ func (s *Server) history(ctx context.Context, run *core.Run, from core.Ref, limi
 					return entries, Cursor(fmt.Sprintf(historyCursor, from.Page, from.Index)), nil
 				}
 				e := page.Entries[from.Index]
-				entries, size = append(entries, entryOf(run.ID, page.At, e)), size+len(e.Input)+len(e.Output)+len(e.Note)
+				entries, size = append(entries, view(page.At, e)), size+len(e.Input)+len(e.Output)+len(e.Note)
 			}
 			from = core.Ref{Page: from.Page + 1}
 		}

@@ -52,9 +52,16 @@ func (s *Server) describe(r route, answer *huma.Schema) *huma.Operation {
 	op.Responses[strconv.Itoa(op.DefaultStatus)] = &huma.Response{
 		Description: http.StatusText(op.DefaultStatus), Content: content(answer, "application/json"),
 	}
+	for segment := range strings.SplitSeq(op.Path, "/") {
+		if name := strings.Trim(segment, "{}"); name != segment {
+			op.Parameters = append(op.Parameters, &huma.Param{Name: name, In: "path", Required: true, Schema: textSchema})
+		}
+	}
 	s.huma.OpenAPI().AddOperation(&op)
 	return &op
 }
+
+var textSchema = &huma.Schema{Type: huma.TypeString}
 
 func schemaOf[T any](s *Server) *huma.Schema {
 	return s.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")

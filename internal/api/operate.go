@@ -79,6 +79,8 @@ func (s *Server) operationRoutes() {
 	operationRoutes[Comment](s, core.OpResume, "Let a paused run go on")
 	operationRoutes[Decision](s, core.OpApprove, "Answer a run's approve step")
 	operationRoutes[Migration](s, core.OpMigrate, "Move a run to another revision of the definitions")
+	operationRoutes[Comment](s, core.OpAck, "Acknowledge a notification, which ends its escalation")
+	operationRoutes[Comment](s, core.OpResend, "Tell a notification's receiver again, in a new run")
 }
 
 type operateOne[Body operand] struct {

@@ -21,10 +21,12 @@ const problemType = "application/problem+json"
 
 // Problem is the body of every refusal, as RFC 9457 defines it.
 type Problem struct {
-	Title  string  `json:"title"`
-	Status int     `json:"status"`
-	Detail string  `json:"detail"`
-	Errors []Fault `json:"errors,omitempty"`
+	Title   string   `json:"title"`
+	Status  int      `json:"status"`
+	Detail  string   `json:"detail"`
+	Errors  []Fault  `json:"errors,omitempty"`
+	State   string   `json:"state,omitempty" doc:"The state of the entity that rejected an event."`
+	Allowed []string `json:"allowed,omitzero" doc:"The event types that this state has rows for, or defers."`
 }
 
 // Fault is one mistake: in a definition, with its position, or in a part of the request.
@@ -91,10 +93,11 @@ func adoptProblem(_ huma.Context, _ string, body any) (any, error) {
 }
 
 var refusalStatus = map[core.RefusalKind]int{
-	core.NotFound: http.StatusNotFound,
-	core.Conflict: http.StatusConflict,
-	core.Invalid:  http.StatusUnprocessableEntity,
-	core.Internal: http.StatusInternalServerError,
+	core.NotFound:  http.StatusNotFound,
+	core.Conflict:  http.StatusConflict,
+	core.Forbidden: http.StatusForbidden,
+	core.Invalid:   http.StatusUnprocessableEntity,
+	core.Internal:  http.StatusInternalServerError,
 }
 
 // explain is the one place where errors become answers.

@@ -22,6 +22,14 @@ type route struct {
 	id, summary string
 	// status is that of success, if it is not 200.
 	status int
+	// streams lets the body of a plain route take any time, as long as it keeps coming.
+	streams bool
+}
+
+// withStatus is an answer of a plain route that has another status than the usual one.
+type withStatus struct {
+	status int
+	body   any
 }
 
 type callerKey struct{}
@@ -77,13 +85,19 @@ func (s *Server) plain(r route, answer *huma.Schema, handle func(*http.Request, 
 		var out any
 		if err == nil {
 			defer s.active.Done()
+			if r.streams {
+				request = request.WithContext(request.Context()) // The server keeps its own Body.
+				request.Body = patientBody{request.Body, http.NewResponseController(w)}
+			}
 			out, err = handle(request, caller)
 		}
 		if err != nil {
 			writeProblem(w, s.explain(err))
-			return
+		} else if unusual, ok := out.(withStatus); ok {
+			writeJSON(w, unusual.status, unusual.body)
+		} else {
+			writeJSON(w, op.DefaultStatus, out)
 		}
-		writeJSON(w, op.DefaultStatus, out)
 	})
 	return op
 }
@@ -112,5 +126,18 @@ func readBody(r *http.Request, limit int, setting string) (body []byte, err erro
 	return body, nil
 }
 
-// bodyTimeout is how long a typed route waits for its body.
+// patientBody moves the connection's deadlines on at each read.
+type patientBody struct {
+	io.ReadCloser
+	connection *http.ResponseController
+}
+
+func (b patientBody) Read(p []byte) (int, error) {
+	// These fail only where there are no deadlines to move.
+	_ = b.connection.SetReadDeadline(time.Now().Add(bodyTimeout))
+	_ = b.connection.SetWriteDeadline(time.Now().Add(4 * bodyTimeout))
+	return b.ReadCloser.Read(p)
+}
+
+// bodyTimeout is how long a typed route waits for its body, and one that streams for the next part.
 const bodyTimeout = 30 * time.Second

@@ -21,7 +21,7 @@ const (
 	pollInterval = 500 * time.Millisecond
 )
 
-// Run is one execution of a flow.
+// Run is one execution of a flow, of a transition's steps, or of a notification for one receiver.
 type Run struct {
 	ID        string          `json:"id"`
 	Kind      string          `json:"kind"`
@@ -29,6 +29,9 @@ type Run struct {
 	Version   int64           `json:"version"`
 	Revision  int64           `json:"revision" doc:"The revision of the definitions that the run uses."`
 	Key       string          `json:"key"`
+	State     string          `json:"state,omitempty" doc:"The state of the entity after the transition whose steps these are."`
+	Receiver  string          `json:"receiver,omitempty" doc:"The id, phone or email of a notification's receiver."`
+	AckedBy   string          `json:"acked_by,omitempty" doc:"Who acknowledged the notification."`
 	Status    string          `json:"status" enum:"running,waiting,paused,failed,succeeded,undone,cancelled,suppressed,expired"`
 	Reason    string          `json:"reason" doc:"Why the run failed, or ended other than by succeeding."`
 	Output    json.RawMessage `json:"output"`
@@ -155,7 +158,8 @@ func (s *Server) getRun(ctx context.Context, in *runInput) (detail RunDetail, er
 			detail.Event, detail.Payload = &Event{ID: event.ID, Type: event.Type, Source: event.Source, Time: event.Time.Go()}, event.Data
 		}
 	}
-	detail.History, detail.Next, err = s.history(ctx, run, from, in.Limit)
+	detail.History, detail.Next, err = readHistory(ctx, s, history{run.ID, run.Pages, run.Bytes / max(run.Pages, 1)}, from, in.Limit,
+		func(at core.Time, e *core.Entry) Entry { return entryOf(run.ID, at, e) })
 	return detail, err
 }
 
@@ -241,6 +245,7 @@ func runOf(run *core.Run) Run {
 	return Run{
 		ID: run.ID.String(), Kind: run.Kind.String(), Name: run.Name, Version: run.Version, Revision: run.Revision,
 		Key: run.Key, Status: run.Status.String(), Reason: run.Reason, Started: run.ID.Time().Go(), Updated: run.Updated.Go(),
+		State: run.State, Receiver: run.Receiver, AckedBy: run.Telling.AckedBy,
 		Waiting: each(run.Waits(), func(w core.WaitInfo) Wait {
 			return Wait{w.For, w.Step, w.Flow, itemOf(w.Item), timeOf(w.Until), w.Lane, w.Title, w.Attempt}
 		}),

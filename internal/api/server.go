@@ -12,6 +12,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"baton.example/baton/action"
 	"baton.example/baton/internal/auth"
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/engine"
@@ -21,7 +22,7 @@ import (
 	"baton.example/baton/internal/store"
 )
 
-// Prefix begins the path of every route but the hooks and the health checks.
+// Prefix begins the path of every route but the hooks, the links that acknowledge, and the health checks.
 const Prefix = "/api/v1"
 
 // Engine is what the API needs of an *engine.Engine.
@@ -38,8 +39,11 @@ type Config struct {
 	Registry *registry.Registry
 	Brokers  *rabbitmq.Brokers
 	Tokens   *auth.Tokens
+	Links    *auth.Links
 	Secrets  *secret.Source
 	Logger   *slog.Logger
+	// Send is the action that sends on a channel.
+	Send action.Func
 
 	Limits core.Limits
 	// RequestBytes bounds the body of a request, and RequestEvents the events in it.
@@ -66,6 +70,11 @@ func New(config Config) *Server {
 	s.definitionRoutes()
 	s.runRoutes()
 	s.operationRoutes()
+	s.machineRoutes()
+	s.notificationRoutes()
+	s.ackRoutes()
+	s.blocklistRoutes()
+	s.inboxRoutes()
 	s.deadLetterRoutes()
 	s.adminRoutes()
 	s.healthRoutes()

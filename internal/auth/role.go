@@ -12,12 +12,13 @@ type Permission uint8
 
 // The permissions. The empty set, Public, needs no token.
 const (
-	Send       Permission = 1 << iota // send events
+	Send       Permission = 1 << iota // send events and notifications, and mark in-app messages as read
 	Work                              // perform actions for the engine
-	Read                              // see definitions, runs, dead letters and status
-	Operate                           // act on runs and dead letters
-	Edit                              // save and delete definitions
-	Administer                        // manage tokens, read the audit log, and let definitions reach new hosts and secrets
+	Read                              // see definitions, runs, entities, the blocklist, dead letters and status
+	ReadInbox                         // see in-app messages
+	Operate                           // act on runs, dead letters and the blocklist, and import entities
+	Edit                              // save and delete definitions, and test channels
+	Administer                        // manage tokens, read the audit log, delete entities, and let definitions reach new hosts and secrets
 
 	Public Permission = 0
 )
@@ -39,12 +40,12 @@ var roles = []struct {
 	role Role
 	may  Permission
 }{
-	{Sender, Send},
+	{Sender, Send | ReadInbox},
 	{Worker, Work},
-	{Viewer, Read},
-	{Operator, Read | Send | Operate},
-	{Editor, Read | Send | Operate | Edit},
-	{Admin, Read | Send | Operate | Edit | Work | Administer},
+	{Viewer, Read | ReadInbox},
+	{Operator, Read | ReadInbox | Send | Operate},
+	{Editor, Read | ReadInbox | Send | Operate | Edit},
+	{Admin, Read | ReadInbox | Send | Operate | Edit | Work | Administer},
 }
 
 // May reports whether the role has all of p.
@@ -56,6 +57,21 @@ func (r Role) May(p Permission) bool {
 	}
 	return p == Public
 }
+
+// Includes names every role whose rights r has, itself too. The list is shared and must not be changed.
+func (r Role) Includes() []string { return included[r] }
+
+var included = func() map[Role][]string {
+	names := map[Role][]string{}
+	for _, holder := range roles {
+		for _, row := range roles {
+			if holder.role.May(row.may) {
+				names[holder.role] = append(names[holder.role], string(row.role))
+			}
+		}
+	}
+	return names
+}()
 
 // Holders names the roles that have p.
 func (p Permission) Holders() []string {

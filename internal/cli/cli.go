@@ -76,6 +76,9 @@ func Run(ctx context.Context, args []string, system System) int {
 		for _, fault := range problem.Errors {
 			a.notef("%s", fault)
 		}
+		if len(problem.Allowed) > 0 {
+			a.notef("%s takes: %s", problem.State, strings.Join(problem.Allowed, ", "))
+		}
 	}
 	if code == exitUsage {
 		a.notef("See '%s --help'.", cmd.CommandPath())
@@ -115,7 +118,8 @@ func (a *app) root() *cobra.Command {
 	flags.StringVar(&a.tokenFile, "token-file", "baton.token", "file that holds the token, if --token is not set")
 	bindEnvironment(flags)
 	flags.BoolVar(&a.json, "json", false, "print JSON, for scripts")
-	root.AddCommand(a.serve(), a.apply(), a.definitions(), a.send(), a.runs(), a.deadLetters(),
+	root.AddCommand(a.serve(), a.apply(), a.definitions(), a.send(), a.runs(), a.entities(),
+		a.notify(), a.channel(), a.blocklist(), a.inbox(), a.deadLetters(),
 		a.tokens(), a.audit(), a.status(), a.schema(), a.version())
 	return root
 }

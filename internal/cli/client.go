@@ -37,6 +37,8 @@ type request struct {
 	query        url.Values
 	contentType  string
 	body         []byte
+	// stream is sent in place of body, once, and may take any time.
+	stream io.Reader
 }
 
 func get(path string, query url.Values) request {
@@ -46,6 +48,8 @@ func get(path string, query url.Values) request {
 func post(path string, body []byte) request {
 	return request{method: http.MethodPost, path: path, contentType: "application/json", body: body}
 }
+
+func remove(path string) request { return request{method: http.MethodDelete, path: path} }
 
 // pathOf joins segments, each of which stays one segment.
 func pathOf(segments ...string) string {
@@ -82,7 +86,7 @@ func (a *app) do(ctx context.Context, r request) ([]byte, error) {
 		if response.StatusCode < http.StatusMultipleChoices {
 			return body, nil
 		}
-		if response.StatusCode != http.StatusTooManyRequests || try == busyRetries {
+		if response.StatusCode != http.StatusTooManyRequests || try == busyRetries || r.stream != nil {
 			return nil, problemOf(response, body)
 		}
 		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
@@ -112,7 +116,11 @@ func (a *app) roundTrip(ctx context.Context, r request) (*http.Response, error) 
 	if err != nil {
 		return nil, err
 	}
-	req, err := http.NewRequestWithContext(ctx, r.method, base.String()+api.Prefix+r.path, bytes.NewReader(r.body))
+	client, body := *httpClient, io.Reader(bytes.NewReader(r.body))
+	if r.stream != nil {
+		client.Timeout, body = 0, r.stream
+	}
+	req, err := http.NewRequestWithContext(ctx, r.method, base.String()+api.Prefix+r.path, body)
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +131,7 @@ func (a *app) roundTrip(ctx context.Context, r request) (*http.Response, error) 
 	if token != "" {
 		req.Header.Set("Authorization", "Bearer "+token)
 	}
-	response, err := httpClient.Do(req)
+	response, err := client.Do(req)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return nil, context.Cause(ctx)

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -16,9 +15,9 @@ import (
 func (a *app) deadLetters() *cobra.Command {
 	list := listing[api.DeadLetter]{
 		request: at("/dead-letters"),
-		header:  row{"ID", "AT", "SOURCE", "TYPE", "REASON"},
+		header:  row{"ID", "AT", "SOURCE", "TYPE", "MISSED BY", "REASON"},
 		row: func(letter api.DeadLetter) row {
-			return row{letter.ID, when(letter.At), brief(letter.Source), brief(letter.Type), brief(letter.Reason)}
+			return row{letter.ID, when(letter.At), brief(letter.Source), brief(letter.Type), brief(missedBy(letter)), brief(letter.Reason)}
 		},
 	}.command(a, &cobra.Command{Use: "list", Short: "List dead letters, newest first"})
 	return group("dead-letters", "Deal with input that nothing could take", list, a.showDeadLetter(),
@@ -26,8 +25,16 @@ func (a *app) deadLetters() *cobra.Command {
 			return post(pathOf("dead-letters", id, "replay"), nil)
 		}),
 		a.settleLetters("discard", "Delete dead letters", func(id string) request {
-			return request{method: http.MethodDelete, path: pathOf("dead-letters", id)}
+			return remove(pathOf("dead-letters", id))
 		}))
+}
+
+func missedBy(letter api.DeadLetter) string {
+	var consumers []string
+	for _, consumer := range letter.Consumers {
+		consumers = append(consumers, consumer.Kind+" "+consumer.Name)
+	}
+	return strings.Join(consumers, ", ")
 }
 
 func (a *app) showDeadLetter() *cobra.Command {
@@ -38,13 +45,9 @@ func (a *app) showDeadLetter() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var consumers []string
-			for _, consumer := range letter.Consumers {
-				consumers = append(consumers, consumer.Kind+" "+consumer.Name)
-			}
 			rows := []row{
 				{"Dead letter", letter.ID}, {"At", when(letter.At)}, {"Source", letter.Source}, {"Type", letter.Type},
-				{"Reason", letter.Reason}, {"Missed by", strings.Join(consumers, ", ")},
+				{"Reason", letter.Reason}, {"Missed by", missedBy(letter.DeadLetter)},
 				{"Event", letter.EventID}, {"Payload", string(letter.Payload)},
 			}
 			if raw := letter.Raw; raw != nil {

@@ -56,6 +56,8 @@ func (a *app) operations() []*cobra.Command {
 		command("cancel", "Stop runs, and undo what they did", core.OpCancel, plain),
 		command("pause", "Hold runs where they are", core.OpPause, plain),
 		command("resume", "Let paused runs go on", core.OpResume, plain),
+		command("ack", "Acknowledge notifications, which ends their escalation", core.OpAck, plain),
+		command("resend", "Tell the receivers of notifications again", core.OpResend, plain),
 		skip, approve, reject, migrate,
 	}
 }

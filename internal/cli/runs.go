@@ -21,7 +21,7 @@ func (a *app) runs() *cobra.Command {
 
 // filterFlags adds the flags that choose runs, and returns a function that reads them.
 func filterFlags(cmd *cobra.Command) func() url.Values {
-	cmd.Flags().String("name", "", "only runs of this flow")
+	cmd.Flags().String("name", "", "only runs of this flow, machine or notification")
 	cmd.Flags().String("status", "", "only runs in this status")
 	cmd.Flags().String("key", "", "only runs with this business key")
 	var statuses []string
@@ -29,15 +29,18 @@ func filterFlags(cmd *cobra.Command) func() url.Values {
 		statuses = append(statuses, status.String())
 	}
 	choices(cmd, "status", statuses...)
-	return func() url.Values {
-		query := url.Values{}
-		for _, name := range []string{"name", "status", "key"} {
-			if flag := cmd.Flag(name); flag.Changed {
-				query.Set(name, flag.Value.String())
-			}
+	return func() url.Values { return queryOf(cmd, "name", "status", "key") }
+}
+
+// queryOf returns those of some flags that were given, as parameters of the same names.
+func queryOf(cmd *cobra.Command, flags ...string) url.Values {
+	query := url.Values{}
+	for _, name := range flags {
+		if flag := cmd.Flag(name); flag.Changed {
+			query.Set(name, flag.Value.String())
 		}
-		return query
 	}
+	return query
 }
 
 func (a *app) listRuns() *cobra.Command {
@@ -45,9 +48,12 @@ func (a *app) listRuns() *cobra.Command {
 	filter := filterFlags(cmd)
 	return listing[api.Run]{
 		request: func([]string) request { return get("/runs", filter()) },
-		header:  row{"ID", "NAME", "KEY", "STATUS", "STARTED", "DETAIL"},
+		header:  row{"ID", "NAME", "KEY", "RECEIVER/STATE", "STATUS", "STARTED", "DETAIL"},
 		row: func(run api.Run) row {
-			return row{run.ID, run.Name, brief(run.Key), run.Status, when(run.Started), brief(cmp.Or(run.Reason, waiting(run)))}
+			return row{
+				run.ID, run.Name, brief(run.Key), brief(cmp.Or(run.Receiver, run.State)), run.Status, when(run.Started),
+				brief(cmp.Or(run.Reason, waiting(run))),
+			}
 		},
 	}.command(a, cmd)
 }
@@ -119,7 +125,10 @@ func (a *app) printRun(run api.RunDetail) {
 		row{"Run", run.ID},
 		row{"Name", fmt.Sprintf("%s (%s, version %d)", run.Name, run.Kind, run.Version)},
 		row{"Key", run.Key},
+		row{"State", run.State},
+		row{"Receiver", run.Receiver},
 		row{"Status", run.Status},
+		row{"Acknowledged by", run.AckedBy},
 		row{"Reason", run.Reason},
 		row{"Waiting", waiting(run.Run)},
 		row{"Event", event},

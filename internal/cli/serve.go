@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -50,6 +52,8 @@ func (a *app) serve() *cobra.Command {
 	flags.SortFlags = false
 	flags.StringVar(&s.Dir, "dir", "", "the same as DIR")
 	flags.StringVar(&s.listen, "listen", defaultListen, "address to serve HTTP on")
+	flags.StringVar(&s.PublicURL, "public-url", "", "where people reach this server, for the links in messages; by default from --listen")
+	flags.StringVar(&s.Region, "region", "CN", "country of phone numbers that are typed without a country code")
 	flags.StringVar(&s.DB, "db", "baton.db", "a SQLite file, or a postgres:// URL")
 	flags.StringVar(&s.tlsCert, "tls-cert", "", "serve HTTPS with this PEM certificate chain")
 	flags.StringVar(&s.tlsKey, "tls-key", "", "the certificate's PEM key")
@@ -96,6 +100,7 @@ func (s *settings) serve(ctx context.Context) error {
 		return err
 	}
 	defer func() { _ = listener.Close() }()
+	s.PublicURL = cmp.Or(s.PublicURL, reachable(url))
 	node, err := baton.Open(ctx, s.Options)
 	if err != nil {
 		return err
@@ -147,6 +152,13 @@ func (s *settings) bind(ctx context.Context) (listener net.Listener, url string,
 		return tls.NewListener(listener, secure), "https://" + listener.Addr().String(), nil
 	}
 	return listener, "http://" + listener.Addr().String(), nil
+}
+
+// reachable puts this machine's name in place of an address that stands for every interface.
+func reachable(url string) string {
+	name, _ := os.Hostname()
+	host := "//" + cmp.Or(name, "localhost") + ":"
+	return strings.NewReplacer("//[::]:", host, "//0.0.0.0:", host).Replace(url)
 }
 
 // size is a flag's number of bytes.

@@ -115,6 +115,10 @@ var (
 		name: "dir_hashes", key: []column{blob("kind"), blob("name")}, fields: []column{blob("hash")},
 		verbs: []verb{discard, insert},
 	}
+	settings = &table{
+		name: "settings", key: []column{nameColumn}, fields: []column{blob("value")},
+		verbs: []verb{ensure},
+	}
 	audit = &table{
 		name:   "audit",
 		fields: []column{integer("at"), blob("actor"), blob("action"), blob("target"), blob("detail")},
@@ -134,7 +138,7 @@ type statement struct {
 
 // statements lists every statement, in the order in which a transaction applies them.
 // Counts come last, because every node wants the same few rows of them.
-var statements = derive(events, runs, entities, pages, deadLetters, cells, tasks, tokens, definitions, dirHashes, audit, counts)
+var statements = derive(events, runs, entities, pages, deadLetters, cells, tasks, tokens, definitions, dirHashes, settings, audit, counts)
 
 func derive(tables ...*table) []*statement {
 	var all []*statement

@@ -132,6 +132,11 @@ CREATE TABLE definitions (
 );
 CREATE INDEX definitions_by_revision ON definitions (revision);
 
+CREATE TABLE settings (
+    name  bytea PRIMARY KEY,
+    value bytea NOT NULL
+);
+
 CREATE TABLE dir_hashes (
     kind bytea NOT NULL,
     name bytea NOT NULL,

@@ -108,6 +108,11 @@ CREATE TABLE definitions (
 ) STRICT;
 CREATE INDEX definitions_by_revision ON definitions (revision);
 
+CREATE TABLE settings (
+    name  BLOB PRIMARY KEY,
+    value BLOB NOT NULL
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE dir_hashes (
     kind BLOB NOT NULL,
     name BLOB NOT NULL,
