@@ -26,6 +26,7 @@ var actions = map[string]action{
 	"publish": {required: []string{"broker", "routing_key", "body"}, optional: []string{"exchange", "headers"}, route: routePublish},
 	"emit":    {required: []string{"type"}, optional: []string{"data"}, inside: lowerEmit},
 	"fire":    {required: []string{"machine", "entity", "type"}, optional: []string{"data"}, inside: lowerFire},
+	"notify":  {required: []string{"name"}, optional: []string{"to", "data"}, inside: lowerNotify},
 	"log":     {required: []string{"message"}, optional: []string{"level"}, inside: lowerLog},
 }
 
@@ -121,7 +122,7 @@ func (c *compiler) arguments(a action, name spec.Text, n *spec.Node, scope expr.
 func (c *compiler) fits(key string, n *spec.Node) bool {
 	want, ok := "text", n.Type != spec.NullType && n.Type < spec.ListType
 	switch key {
-	case "body", "data", "message":
+	case "body", "data", "message", "to":
 		return true
 	case "query", "headers":
 		want, ok = "a mapping", n.Type == spec.MapType || strings.HasPrefix(n.Text, "${")

@@ -22,17 +22,30 @@ type Unit struct {
 	// *program.Flow. For vars it is the map of values.
 	Program any
 
-	pos     spec.Pos
-	varsAt  map[string]spec.Pos // where each var is defined
-	lane    string              // of a target
-	vars    []read
-	calls   []mention
-	firings []firing
-	outlets []outlet
+	pos    spec.Pos
+	varsAt map[string]spec.Pos // where each var is defined
+	lane   string              // of a target
+	vars   []read
+	// What it names in other documents.
+	calls, notifications, contacts []mention
+	ways                           []way
+	firings                        []firing
+	outlets                        []outlet
 	// waits tells of a wait step, and pauses of a sleep, wait or approve.
 	waits, pauses bool
 	// keyless says that it starts runs without a key, which no event can find.
 	keyless bool
+}
+
+// Listens lists what the unit's runs listen for.
+func (u *Unit) Listens() []program.Listen {
+	switch p := u.Program.(type) {
+	case *program.Flow:
+		return p.Listens
+	case *program.Notification:
+		return p.Levels[0].Listens
+	}
+	return nil
 }
 
 // mention is a name that another document must define.
@@ -56,6 +69,12 @@ func Document(doc *spec.Document, version, revision int64) (*Unit, spec.Problems
 		c.unit.Program = c.flow(body)
 	case *spec.Machine:
 		c.unit.Program = c.machine(body)
+	case *spec.Notification:
+		c.unit.Program = c.notification(body)
+	case *spec.Channel:
+		c.unit.Program = c.channel(body)
+	case *spec.Contact:
+		c.unit.Program = c.contact(body)
 	case *spec.Vars:
 		c.unit.Program = c.vars(body)
 	case *spec.Broker:
@@ -232,6 +251,7 @@ func (c *compiler) vars(doc *spec.Vars) map[string]any {
 func Assemble(units []*Unit) *program.Catalog {
 	catalog := &program.Catalog{
 		Flows: make(map[string]*program.Flow, len(units)), Machines: map[string]*program.Machine{}, Brokers: map[string]*program.Broker{},
+		Notifications: map[string]*program.Notification{}, Channels: map[string]*program.Channel{}, Contacts: map[string]*program.Contact{},
 		Hooks: map[string]*program.Hook{}, Targets: map[string]*program.Target{}, Vars: map[string]any{},
 	}
 	for _, u := range units {
@@ -240,6 +260,12 @@ func Assemble(units []*Unit) *program.Catalog {
 			catalog.Flows[u.Name] = p
 		case *program.Machine:
 			catalog.Machines[u.Name] = p
+		case *program.Notification:
+			catalog.Notifications[u.Name] = p
+		case *program.Channel:
+			catalog.Channels[u.Name] = p
+		case *program.Contact:
+			catalog.Contacts[u.Name] = p
 		case *program.Broker:
 			catalog.Brokers[u.Name] = p
 		case *program.Hook:

@@ -17,19 +17,24 @@ import (
 var cronParser = cron.MustNewParser(cron.SecondOptional | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom).
 	WithMaxSearchYears(9)
 
-func (c *compiler) cron(t spec.Trigger) program.Cron {
-	name := t.Zone.Or("UTC")
+func (c *compiler) zone(t spec.Text) *time.Location {
+	name := t.Or("UTC")
 	zone, err := time.LoadLocation(name)
 	if err != nil || name == "Local" {
-		c.Add(t.Zone.Pos(), "zone", "unknown time zone "+spec.Quote(name), "write an IANA name, such as Asia/Shanghai or America/New_York")
-		zone = time.UTC
+		c.Add(t.Pos(), "zone", "unknown time zone "+spec.Quote(name), "write an IANA name, such as Asia/Shanghai or America/New_York")
+		return time.UTC
 	}
+	return zone
+}
+
+func (c *compiler) cron(t spec.Trigger) program.Cron {
+	zone := c.zone(t.Zone)
 	text := strings.Join(strings.Fields(t.Cron.Text), " ")
 	next, err := parseCron(strings.ToLower(text), zone)
 	if err != nil {
 		c.Add(t.Cron.Pos(), "cron", spec.Quote(text)+" is not a schedule: "+err.Error(), `write minute, hour, day, month and weekday, as in "30 2 * * MON-FRI"`)
 	}
-	return program.Cron{Text: text + " " + name, Next: next}
+	return program.Cron{Text: text + " " + zone.String(), Next: next}
 }
 
 func parseCron(text string, zone *time.Location) (next func(time.Time) time.Time, err error) {

@@ -30,7 +30,7 @@ var (
 func (c *compiler) broker(doc *spec.Broker) *program.Broker {
 	broker := &program.Broker{
 		Header:   c.unit.Header,
-		URL:      c.text(doc.URL.Node, expr.ScopeOf(expr.Vars, expr.Secrets), expr.ParseURL),
+		URL:      c.text(doc.URL.Node, settingScope, expr.ParseURL),
 		Exchange: cmp.Or(c.amqpName(doc.Exchange), defaultExchange),
 		ID:       c.expr(doc.ID, messageScope),
 		Payload:  c.expr(doc.Payload, messageScope),
@@ -93,12 +93,16 @@ func (c *compiler) hook(doc *spec.Hook) *program.Hook {
 
 func (c *compiler) credential(t spec.Template, field string) *expr.Template {
 	if !loneSecret.MatchString(t.Text) {
-		c.Add(t.Pos(), "plain-secret", field+" must be a secret, since definitions are stored and shown", "write ${secrets.NAME} and set BATON_SECRET_NAME")
+		c.plainSecret(t.Pos(), field)
 		return nil
 	}
 	secret := c.template(t.Node, expr.ScopeOf(expr.Secrets))
 	c.unit.outlets = append(c.unit.outlets, outlet{pos: t.Pos(), secrets: secretUses(t.Node, secret, field)})
 	return secret
+}
+
+func (c *compiler) plainSecret(at spec.Pos, field string) {
+	c.Add(at, "plain-secret", field+" must be a secret, since definitions are stored and shown", "write ${secrets.NAME} and set BATON_SECRET_NAME")
 }
 
 func (c *compiler) target(doc *spec.Target) *program.Target {
@@ -109,11 +113,17 @@ func (c *compiler) target(doc *spec.Target) *program.Target {
 	}
 	target := &program.Target{Header: c.unit.Header, Concurrency: doc.Concurrency.Or(defaultConcurrency)}
 	if doc.Rate.Given() {
-		if target.PerSecond = perSecond(doc.Rate.Text); target.PerSecond == 0 {
-			c.Add(doc.Rate.Pos(), "rate", spec.Quote(doc.Rate.Text)+" is not a rate above zero", "write one such as 100/s, 20/m or 500/h")
-		}
+		target.PerSecond = c.rate(doc.Rate)
 	}
 	return target
+}
+
+func (c *compiler) rate(t spec.Text) float64 {
+	rate := perSecond(t.Text)
+	if rate == 0 {
+		c.Add(t.Pos(), "rate", spec.Quote(t.Text)+" is not a rate above zero", "write one such as 100/s, 20/m or 500/h")
+	}
+	return rate
 }
 
 // targetHost reads a host, which may be written as a URL.

@@ -41,6 +41,11 @@ func Check(units []*Unit, catalog *program.Catalog) spec.Problems {
 		for _, f := range u.firings {
 			l.checkFiring(f)
 		}
+		for _, w := range u.ways {
+			l.checkWay(w)
+		}
+		checkMentions(&l, "notification", u.notifications, catalog.Notifications)
+		checkMentions(&l, "contact", u.contacts, catalog.Contacts)
 	}
 	return l.Problems
 }
@@ -51,6 +56,14 @@ type linker struct {
 	owners  map[[2]string]*Unit
 	// waiting and pausing hold flows by name. See Unit.
 	waiting, pausing map[string]bool
+}
+
+func checkMentions[T any](l *linker, kind string, mentions []mention, defined map[string]*T) {
+	for _, m := range mentions {
+		if defined[m.name] == nil {
+			l.Unknown(m.pos, kind, m.name, maps.Keys(defined))
+		}
+	}
 }
 
 // claim refuses a name that two units define.

@@ -11,8 +11,9 @@ import (
 // outlet is a place where a definition touches the outside: a URL, a broker by
 // name, or neither for a hook's credential.
 type outlet struct {
-	pos      spec.Pos
-	url      *expr.Template
+	pos spec.Pos
+	url *expr.Template
+	// protocol is nil for a URL that only sums up a channel's settings.
 	protocol *protocol
 	broker   string
 	secrets  []secretUse
@@ -46,6 +47,10 @@ func (o outlet) destination(vars map[string]any) (scheme, host string, err error
 		return "", "", err
 	}
 	url, _ := sealed.Value.(string)
+	if o.protocol == nil {
+		scheme, host, _ = strings.Cut(url, "://")
+		return scheme, host, nil
+	}
 	if rest := strings.Replace(url, "://", "", 1); !whole && authority(rest) == rest {
 		return "", url + "<run data>", nil
 	}

@@ -42,6 +42,8 @@ type place struct {
 	concurrent bool
 	// siblings holds the list's own steps, which are all that an edge may reach.
 	siblings map[string]*program.Step
+	// end is where the list goes on when it ends. It is nil but in a chain that escalates.
+	end *program.Step
 }
 
 // list compiles a list of steps and returns the first.
@@ -49,35 +51,46 @@ func (c *flowCompiler) list(docs []spec.Step, at place) *program.Step {
 	steps := make([]*program.Step, len(docs)+1) // the last stays nil, for the end
 	at.siblings = make(map[string]*program.Step, len(docs))
 	for i := range docs {
-		id := docs[i].ID
-		switch {
-		case id.Text == end || id.Text == hold:
-			c.Add(id.Pos(), "name", spec.Quote(id.Text)+" is reserved, and cannot be a step's id", "choose another")
-		case c.out.Steps[id.Text] != nil:
-			c.Add(id.Pos(), "duplicate-step", "another step of this flow has the id "+spec.Quote(id.Text), "rename one")
-		}
-		steps[i] = &program.Step{ID: id.Text, Within: at.within}
-		c.out.Steps[id.Text], at.siblings[id.Text] = steps[i], steps[i]
+		steps[i] = c.declare(docs[i].ID.Text, docs[i].ID.Pos(), at)
 	}
 	for i := range docs {
-		doc, step := &docs[i], steps[i]
-		step.If = c.expr(doc.If, at.scope)
-		step.Next = steps[i+1]
-		if doc.Next.Given() {
-			step.Next = c.edge(doc.Next, at)
-		}
-		step.OnError = c.exit(doc.OnError, at, program.Exit{})
-		step.OnTimeout = c.exit(doc.OnTimeout, at, step.OnError)
-		step.Timeout = c.timeout(doc.Timeout, at.scope)
-		step.Op = c.op(doc, step, at)
+		steps[i].Next = steps[i+1]
+		c.step(&docs[i], steps[i], at)
 	}
 	return steps[0]
+}
+
+// declare adds an empty step to a list, so that edges can lead to it.
+func (c *flowCompiler) declare(id string, pos spec.Pos, at place) *program.Step {
+	switch {
+	case id == end || id == hold:
+		c.Add(pos, "name", spec.Quote(id)+" is reserved, and cannot be a step's id", "choose another")
+	case c.out.Steps[id] != nil:
+		c.Add(pos, "duplicate-step", "another step of this "+c.unit.Kind+" has the id "+spec.Quote(id), "rename or remove one")
+	}
+	step := &program.Step{ID: id, Within: at.within}
+	c.out.Steps[id], at.siblings[id] = step, step
+	return step
+}
+
+// step fills in a declared step, whose Next is so far the one below it.
+func (c *flowCompiler) step(doc *spec.Step, step *program.Step, at place) {
+	step.If = c.expr(doc.If, at.scope)
+	if doc.Next.Given() {
+		step.Next = c.edge(doc.Next, at)
+	}
+	step.OnError = c.exit(doc.OnError, at, program.Exit{})
+	step.OnTimeout = c.exit(doc.OnTimeout, at, step.OnError)
+	step.Timeout = c.timeout(doc.Timeout, at.scope)
+	step.Op = c.op(doc, step, at)
 }
 
 func (c *flowCompiler) edge(to spec.Name, at place) *program.Step {
 	step := at.siblings[to.Text]
 	switch {
-	case step != nil, to.Text == end:
+	case step != nil:
+	case to.Text == end:
+		return at.end
 	case to.Text == hold:
 		c.Add(to.Pos(), "edge", "hold applies only to on_error and on_timeout", "use a fail step with on_error: hold")
 	case c.out.Steps[to.Text] != nil:
@@ -101,7 +114,7 @@ func (c *flowCompiler) exit(to spec.Name, at place, fallback program.Exit) progr
 func (c *compiler) timeout(d spec.Duration, scope expr.Scope) *expr.Template {
 	t := c.template(d.Node, scope)
 	if length, ok := constant(c, d.Node, t, "duration", expr.Duration); ok && length.Milliseconds() == 0 {
-		c.Add(d.Pos(), "duration", "a timeout must be at least 1ms", "zero does not turn it off; give a long one")
+		c.Add(d.Pos(), "duration", "the duration must be at least 1ms", "zero does not turn it off; give a long one")
 	}
 	return t
 }

@@ -112,6 +112,9 @@ func (c *Catalog) Index() *Catalog {
 	for _, listen := range c.Retired {
 		c.listeners.Add(listen.Pattern, Listener{Listen: listen})
 	}
+	for _, n := range c.Notifications {
+		flows = append(flows, n.Levels[1:]...)
+	}
 	c.findWaits(flows)
 	c.findTakers()
 	return c

@@ -223,7 +223,7 @@ func TestFollowsTheCatalog(t *testing.T) {
 		t.Errorf("the unchanged queue was subscribed to %d times:\n%s", n, r.log.String())
 	}
 
-	r.check(r.registry.Delete(t.Context(), "broker", "main", "test"))
+	r.check(r.registry.Delete(t.Context(), "broker", "main", "test", false))
 	r.until("the consumer to leave", func() bool { return len(r.Status()) == 0 && r.queue(r.name).Consumers == 0 })
 }
 

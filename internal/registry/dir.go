@@ -63,7 +63,7 @@ func (r *Registry) saveDir(ctx context.Context, files []spec.File) error {
 				offered = append(offered, doc)
 			}
 		}
-		change, err := s.plan(offered, dirAuthor, true)
+		change, err := r.plan(ctx, s, offered, dirAuthor, true)
 		if err == nil {
 			change.DirHashes = edited
 		}

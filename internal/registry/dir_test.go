@@ -40,7 +40,7 @@ func TestLoadDir(t *testing.T) {
 		equal(t, priorities(r), map[string]int{"a": 1, "b": 1, "c": 1})
 
 		must(save(r, false, flow("a", "priority: 2")))
-		equal(t, r.Delete(ctx, "flow", "c", "bo"), nil)
+		equal(t, r.Delete(ctx, "flow", "c", "bo", false), nil)
 		write(t, dir, "a.yml", flow("a", "priority: 1")+"---\n"+flow("b", "priority: 3"))
 		r = open(t, db)
 		equal(t, r.LoadDir(ctx, dir), nil)

@@ -76,10 +76,10 @@ func TestVersions(t *testing.T) {
 
 		_, err := save(r, false, flow("f", "priority: 3"), vars("b: 1"))
 		says(t, err, `g@1:3:6: unknown var "a"`)
-		equal(t, errors.Is(r.Delete(ctx, "vars", "v", "bo"), registry.ErrInUse), true)
+		equal(t, errors.Is(r.Delete(ctx, "vars", "v", "bo", false), registry.ErrInUse), true)
 		must(save(r, false, vars("a: 2")))
-		equal(t, r.Delete(ctx, "flow", "f", "bo"), nil)
-		equal(t, errors.Is(r.Delete(ctx, "flow", "f", "bo"), registry.ErrNotFound), true)
+		equal(t, r.Delete(ctx, "flow", "f", "bo", false), nil)
+		equal(t, errors.Is(r.Delete(ctx, "flow", "f", "bo", false), registry.ErrNotFound), true)
 
 		for _, r := range []*registry.Registry{r, open(t, db)} {
 			equal(t, []int64{r.Current().Revision, r.Current().VarsRevision}, []int64{4, 3})
@@ -147,7 +147,7 @@ func TestRetiredListens(t *testing.T) {
 	must(save(r, false, flow("f", "key: payload.id\ncancel_on: [b]")))
 	equal(t, retired(), []string{"a payload.id"})
 	must(save(r, false, flow("f", "key: payload.no\ncancel_on: [b]")))
-	equal(t, r.Delete(t.Context(), "flow", "f", "bo"), nil)
+	equal(t, r.Delete(t.Context(), "flow", "f", "bo", false), nil)
 	equal(t, retired(), []string{"a payload.id", "b payload.id", "b payload.no"})
 }
 

@@ -47,7 +47,7 @@ func (e *NeedsAdmin) Error() string {
 	return "only an admin may save this change: " + strings.Join(e.Reasons, "; ")
 }
 
-// ErrInUse refuses to delete a definition that others refer to.
+// ErrInUse refuses to delete a definition that others refer to, or a machine that has entities.
 var ErrInUse = errors.New("the definition is in use")
 
 // Save stores all the documents or none. Its error may be spec.Problems or *NeedsAdmin.
@@ -59,7 +59,7 @@ func (r *Registry) Save(ctx context.Context, request SaveRequest) (Saved, error)
 	if len(docs) == 0 {
 		return Saved{}, spec.Problems{{Pos: spec.Pos{Line: 1, Column: 1}, Code: "empty", Message: "there is no document to save", Hint: "give at least one, with kind and name"}}
 	}
-	before, after, err := r.commit(ctx, func(s *state) (*Change, error) { return s.plan(docs, request.By, request.Admin) })
+	before, after, err := r.commit(ctx, func(s *state) (*Change, error) { return r.plan(ctx, s, docs, request.By, request.Admin) })
 	if err != nil {
 		return Saved{}, err
 	}
@@ -72,9 +72,9 @@ func (r *Registry) Save(ctx context.Context, request SaveRequest) (Saved, error)
 }
 
 // Delete ends a definition with a tombstone. Live runs keep their version. The
-// error may be ErrNotFound, ErrInUse, or *NeedsAdmin if the loss of a var would
-// send a call to a new host.
-func (r *Registry) Delete(ctx context.Context, kind, name, by string) error {
+// error may be ErrNotFound, ErrInUse, or without admin *NeedsAdmin, if the loss
+// of a var would send a call to a new host.
+func (r *Registry) Delete(ctx context.Context, kind, name, by string, admin bool) error {
 	ref := Ref{kind, name}
 	_, _, err := r.commit(ctx, func(s *state) (*Change, error) {
 		old := s.entries[ref]
@@ -86,12 +86,21 @@ func (r *Registry) Delete(ctx context.Context, kind, name, by string) error {
 		if err := compile.Check(units, catalog).Err(); err != nil {
 			return nil, fmt.Errorf("%w; without %s:\n%s", ErrInUse, ref, err.Error())
 		}
-		if err := s.authorize(units, catalog); err != nil {
+		if !admin {
+			if err := s.authorize(units, catalog); err != nil {
+				return nil, err
+			}
+		}
+		change := &Change{}
+		machine, _ := old.unit.Program.(*program.Machine)
+		switch found, err := r.vacate(ctx, change, machine, nil); {
+		case err != nil:
 			return nil, err
+		case len(found) > 0:
+			return nil, fmt.Errorf("%w: %s; delete its entities first", ErrInUse, found[0])
 		}
 		tombstone := s.successor(ref, by)
 		tombstone.Deleted, tombstone.Listens = true, old.Listens
-		change := &Change{}
 		change.add(tombstone, "definition.delete")
 		return change, nil
 	})
@@ -148,7 +157,7 @@ func (r *Registry) commit(ctx context.Context, plan func(*state) (*Change, error
 }
 
 // plan checks documents together with the current definitions.
-func (s *state) plan(docs []*spec.Document, by string, admin bool) (*Change, error) {
+func (r *Registry) plan(ctx context.Context, s *state, docs []*spec.Document, by string, admin bool) (*Change, error) {
 	changed := slices.DeleteFunc(slices.Clone(docs), func(doc *spec.Document) bool {
 		old := s.entries[refOf(doc)]
 		return old != nil && old.Hash == doc.Hash
@@ -168,22 +177,25 @@ func (s *state) plan(docs []*spec.Document, by string, admin bool) (*Change, err
 			return nil, err
 		}
 	}
-	for _, doc := range changed {
+	if err := r.keepOccupied(ctx, change, changed, s.catalog, catalog); err != nil {
+		return nil, err
+	}
+	fresh := units[len(units)-len(changed):]
+	for i, doc := range changed {
 		d := s.successor(refOf(doc), by)
 		d.Source, d.Hash = doc.Source, doc.Hash
-		if doc.Kind == "flow" {
-			listens := catalog.Flows[doc.Name].Listens
-			if old := s.entries[d.Ref()]; old != nil {
-				listens = slices.Concat(old.listens, listens)
-			}
-			d.Listens = encodeListens(listens)
+		listens := fresh[i].Listens()
+		if old := s.entries[d.Ref()]; old != nil {
+			listens = slices.Concat(old.listens, listens)
 		}
+		d.Listens = encodeListens(listens)
 		change.add(d, "definition.save")
 	}
 	return change, nil
 }
 
-// link compiles documents, and checks them with the current units that they do not replace.
+// link compiles documents, and checks them with the current units that they do not
+// replace. The documents' units come last, in order.
 func (s *state) link(docs []*spec.Document) ([]*compile.Unit, *program.Catalog, spec.Problems) {
 	replaced := make(map[Ref]bool, len(docs))
 	for _, doc := range docs {

@@ -44,8 +44,8 @@ func newState(entries map[Ref]*entry) *state {
 	}
 	s.catalog = compile.Assemble(s.units)
 	known := map[listen]bool{}
-	for _, flow := range s.catalog.Flows {
-		for _, l := range flow.Listens {
+	for _, unit := range s.units {
+		for _, l := range unit.Listens() {
 			known[listenOf(l)] = true
 		}
 	}

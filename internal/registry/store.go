@@ -17,9 +17,9 @@ type Definition struct {
 	Version, Revision int64
 	// Source is the document's text, comments included. It is UTF-8 without NUL.
 	Source string
-	// Hash is equal for documents that mean the same.
+	// Hash is equal for documents with the same meaning and comments.
 	Hash string
-	// Listens is JSON text, or empty: what this version of a flow and all
+	// Listens is JSON text, or empty: what this version and all
 	// earlier ones listen for. Only the registry reads it.
 	Listens string
 	// Deleted marks a tombstone, which has no Source or Hash.

@@ -22,6 +22,7 @@ type Named[T any] struct {
 }
 
 // field is what a struct's tags say: `spec:"name,options" doc:"…" enum:"a,b" min:"1" max:"9"`.
+// One without a name is only the short form, or the rest.
 type field struct {
 	name, doc string
 	index     []int
@@ -33,6 +34,7 @@ type field struct {
 	short    bool // this field's value may stand for the whole mapping
 	named    bool // a slice of Named, written as a mapping
 	blank    bool // an entry of that mapping may have nothing after its name
+	rest     bool // a slice of Named for the keys that no other field has
 }
 
 var fieldCache sync.Map // reflect.Type to []*field
@@ -58,7 +60,7 @@ func fieldsOf(t reflect.Type) []*field {
 		f := &field{
 			name: name, doc: sf.Tag.Get("doc"), index: sf.Index,
 			min: bound("min", -math.MaxInt32), max: bound("max", math.MaxInt32),
-			required: has("required"), one: has("one"), short: has("short"), named: has("named"), blank: has("blank"),
+			required: has("required"), one: has("one"), short: has("short"), named: has("named"), blank: has("blank"), rest: has("rest"),
 		}
 		if enum, ok := sf.Tag.Lookup("enum"); ok {
 			f.enum = strings.Split(enum, ",")
@@ -109,11 +111,17 @@ func (p *parser) decodeNamed(n *Node, v reflect.Value, f *field) {
 	if n.Type != MapType {
 		p.wrongType(n, f, "a mapping")
 	}
-	v.Set(reflect.MakeSlice(v.Type(), len(n.Fields), len(n.Fields)))
-	for i, entry := range n.Fields {
-		p.decode(entry.Key, v.Index(i).Field(0), f)
-		p.decode(entry.Value, v.Index(i).Field(1), &field{name: Quote(entry.Key.Text), required: true, blank: f.blank})
+	for _, entry := range n.Fields {
+		p.ordered = append(p.ordered, entry.Key.Text)
+		p.appendNamed(entry, v, f)
 	}
+}
+
+func (p *parser) appendNamed(entry Field, list reflect.Value, f *field) {
+	item := reflect.New(list.Type().Elem()).Elem()
+	p.decode(entry.Key, item.Field(0), &field{name: "the name"})
+	p.decode(entry.Value, item.Field(1), &field{name: Quote(entry.Key.Text), required: true, blank: f.blank})
+	list.Set(reflect.Append(list, item))
 }
 
 func (p *parser) decodeStruct(n *Node, v reflect.Value, parent *field) {
@@ -134,14 +142,20 @@ func (p *parser) decodeStruct(n *Node, v reflect.Value, parent *field) {
 	}
 	misspelled := false
 	for _, entry := range n.Fields {
-		if i := slices.IndexFunc(fields, func(f *field) bool { return f.name == entry.Key.Text }); i >= 0 {
+		if i := slices.IndexFunc(fields, func(f *field) bool { return f.name == entry.Key.Text && f.name != "" }); i >= 0 {
 			p.decode(entry.Value, v.FieldByIndex(fields[i].index), fields[i])
 			continue
 		}
+		if i := slices.IndexFunc(fields, func(f *field) bool { return f.rest }); i >= 0 {
+			p.appendNamed(entry, v.FieldByIndex(fields[i].index), fields[i])
+			continue
+		}
 		misspelled = true
-		names := make([]string, len(fields))
-		for i, f := range fields {
-			names[i] = f.name
+		var names []string
+		for _, f := range fields {
+			if f.name != "" {
+				names = append(names, f.name)
+			}
 		}
 		p.Unknown(entry.Key.Pos(), "field", entry.Key.Text, slices.Values(names))
 		if hint := TypingHint(entry.Key.Text); hint != "" {
@@ -150,7 +164,7 @@ func (p *parser) decodeStruct(n *Node, v reflect.Value, parent *field) {
 	}
 	for _, f := range fields {
 		if f.required && !misspelled && n.Get(f.name) == nil {
-			p.Add(n.Pos(), "missing-field", fmt.Sprintf("%q is missing", f.name), "add it: "+strings.ToLower(f.doc[:1])+strings.TrimSuffix(f.doc[1:], "."))
+			p.Missing(n.Pos(), fmt.Sprintf("%q is missing", f.name), f.doc)
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"maps"
 	"path"
 	"reflect"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -23,12 +24,15 @@ import (
 )
 
 var kinds = map[string]reflect.Type{
-	"flow":    reflect.TypeFor[Flow](),
-	"machine": reflect.TypeFor[Machine](),
-	"vars":    reflect.TypeFor[Vars](),
-	"broker":  reflect.TypeFor[Broker](),
-	"hook":    reflect.TypeFor[Hook](),
-	"target":  reflect.TypeFor[Target](),
+	"flow":         reflect.TypeFor[Flow](),
+	"machine":      reflect.TypeFor[Machine](),
+	"notification": reflect.TypeFor[Notification](),
+	"channel":      reflect.TypeFor[Channel](),
+	"contact":      reflect.TypeFor[Contact](),
+	"vars":         reflect.TypeFor[Vars](),
+	"broker":       reflect.TypeFor[Broker](),
+	"hook":         reflect.TypeFor[Hook](),
+	"target":       reflect.TypeFor[Target](),
 }
 
 // File is the content of a file, or of a request, with the name that problems cite.
@@ -52,7 +56,7 @@ type Document struct {
 	Pos Pos
 	// Source is the document's own text, comments included.
 	Source string
-	// Hash is equal for documents that differ only in layout, key order and comments.
+	// Hash is equal for documents with the same meaning and the same comments.
 	Hash string
 	// Body points to the kind's struct, such as *Flow.
 	Body any
@@ -92,6 +96,8 @@ func Parse(limits Limits, files ...File) ([]*Document, Problems) {
 
 type parser struct {
 	limits Limits
+	// ordered lists the keys of the current document whose order has a meaning, such as its states.
+	ordered []any
 	Problems
 }
 
@@ -100,6 +106,18 @@ type part struct {
 	text   string
 	origin Pos
 	json   bool
+}
+
+// comment also matches a # within a quoted value, which errs on the side of storing an edit.
+var comment = regexp.MustCompile(`(?m)(?:^|[ \t])#.*`)
+
+func (p part) comments() (comments []any) {
+	if !p.json {
+		for _, text := range comment.FindAllString(p.text, -1) {
+			comments = append(comments, strings.TrimSpace(text))
+		}
+	}
+	return comments
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
@@ -175,12 +193,13 @@ func (p *parser) document(part part) *Document {
 		p.Unknown(kind.Pos(), "kind", kind.Text, maps.Keys(kinds))
 		return nil
 	}
+	p.ordered = nil
 	body := reflect.New(kinds[kind.Text])
 	p.decode(root, body.Elem(), &field{name: "the " + kind.Text})
 	if len(p.Problems) > before {
 		return nil
 	}
-	name, hash := root.Get("name"), sha256.Sum256(expr.Encode(root.Data()))
+	name, hash := root.Get("name"), sha256.Sum256(expr.Encode([]any{root.Data(), p.ordered, part.comments()}))
 	return &Document{kind.Text, name.Text, name.Pos(), strings.Clone(text), hex.EncodeToString(hash[:]), body.Interface()}
 }
 

@@ -67,15 +67,26 @@ func TestSameMeaningSameHash(t *testing.T) {
 	for _, text := range []string{
 		"\ufeff" + clean,
 		strings.ReplaceAll(clean, "\n", "\r\n"),
-		"---\n# nothing\n---\n" + clean + "---\n\n...\n",
+		"---\n" + clean + "---\n# nothing\n...\n",
+		strings.ReplaceAll(clean, "\n", " \n"),
 		"%YAML 1.1\n---\n" + clean,
-		"name: 'v'\nvalues: {a: 😀}\nkind: vars",
-		"[{\n\t\"kind\": \"vars\", \"name\": \"v\", \"values\": {\"a\": \"\\ud83d\\ude00\"}}]",
+		"name: 'v'\nvalues: {a: 😀}   # kept\nkind: vars",
 	} {
 		got := one(t, text)
 		if got.Hash != want.Hash || one(t, got.Source).Hash != want.Hash {
 			t.Errorf("%q, stored as %q, differs from the clean file", text, got.Source)
 		}
+	}
+	const asJSON = "[{\n\t\"kind\": \"vars\", \"name\": \"v\", \"values\": {\"a\": \"\\ud83d\\ude00\"}}]"
+	if one(t, asJSON).Hash != one(t, vars+"  a: 😀").Hash {
+		t.Error("JSON and YAML have different hashes")
+	}
+	if one(t, vars+"  a: 😀 # edited").Hash == want.Hash || one(t, "# about v\n"+clean).Hash == want.Hash {
+		t.Error("an edited comment leaves the hash as it was")
+	}
+	const machine = "kind: machine\nname: m\ntransitions: [{from: a, event: e}]\nstates: "
+	if one(t, machine+"{a: {}, b: {}}").Hash == one(t, machine+"{b: {}, a: {}}").Hash {
+		t.Error("reordered states leave the hash as it was")
 	}
 	if docs, _ := parse(flow + "---\n# about v\n" + clean); docs[1].Source != "# about v\n"+clean {
 		t.Errorf("the source is %q", docs[1].Source)

@@ -73,6 +73,11 @@ func (ps *Problems) Unknown(at Pos, what, name string, known iter.Seq[string]) {
 	ps.Add(at, "unknown-"+strings.ReplaceAll(what, " ", "-"), fmt.Sprintf("unknown %s %s", what, Quote(name)), hint)
 }
 
+// Missing reports a field that was left out, with the sentence that describes it as a hint.
+func (ps *Problems) Missing(at Pos, message, doc string) {
+	ps.Add(at, "missing-field", message, "add it: "+strings.ToLower(doc[:1])+strings.TrimSuffix(doc[1:], "."))
+}
+
 // Quote makes a user's text short and safe to print.
 func Quote(text string) string {
 	const limit = 80
@@ -82,8 +87,8 @@ func Quote(text string) string {
 	return fmt.Sprintf("%q", text)
 }
 
-func suggest(name string, known []string) string {
-	const listed = 24
+// Nearest returns the known name that another is likely a slip for, or "".
+func Nearest(name string, known ...string) string {
 	typed := []rune(strings.ToLower(name))
 	best, least := "", min(len(typed)/3, 2)+2
 	for _, candidate := range known {
@@ -91,7 +96,12 @@ func suggest(name string, known []string) string {
 			best, least = candidate, d
 		}
 	}
-	switch {
+	return best
+}
+
+func suggest(name string, known []string) string {
+	const listed = 24
+	switch best := Nearest(name, known...); {
 	case best != "":
 		return fmt.Sprintf("did you mean %s?", Quote(best))
 	case len(known) == 0 || len(known) > listed:

@@ -16,10 +16,7 @@ func Schema() []byte {
 	names := slices.Sorted(maps.Keys(kinds))
 	var cases []object
 	for _, name := range names {
-		cases = append(cases, object{
-			"if":   object{"properties": object{"kind": object{"const": name}}, "required": []string{"kind"}},
-			"then": defs.of(kinds[name], &field{}),
-		})
+		cases = append(cases, when("kind", name, defs.of(kinds[name], &field{})))
 	}
 	text, err := json.MarshalIndent(object{
 		"$schema":    "http://json-schema.org/draft-07/schema#",
@@ -33,6 +30,11 @@ func Schema() []byte {
 		panic(err) // it holds only maps, slices, strings and numbers
 	}
 	return append(text, '\n')
+}
+
+// when applies a schema to the objects in which a field has a value.
+func when(field, value string, then object) object {
+	return object{"if": object{"properties": object{field: object{"const": value}}, "required": []string{field}}, "then": then}
 }
 
 // definitions holds the schema of each struct, by name.
@@ -73,10 +75,19 @@ func (defs definitions) of(t reflect.Type, f *field) object {
 func (defs definitions) ofStruct(t reflect.Type) object {
 	properties, required := object{}, []string{}
 	var short object
+	var rest any = false
 	for _, f := range fieldsOf(t) {
-		property := defs.of(t.FieldByIndex(f.index).Type, f)
-		property["description"] = f.doc
-		properties[f.name] = property
+		typ := t.FieldByIndex(f.index).Type
+		if f.rest {
+			typ = typ.Elem().Field(1).Type
+		}
+		property := defs.of(typ, f)
+		if property["description"] = f.doc; f.name != "" {
+			properties[f.name] = property
+		}
+		if f.rest {
+			rest = property
+		}
 		if f.required {
 			required = append(required, f.name)
 		}
@@ -84,7 +95,12 @@ func (defs definitions) ofStruct(t reflect.Type) object {
 			short = property
 		}
 	}
-	whole := object{"type": "object", "properties": properties, "required": required, "additionalProperties": false}
+	whole := object{"type": "object", "properties": properties, "required": required, "additionalProperties": rest}
+	if r, ok := reflect.Zero(t).Interface().(interface {
+		refine(whole, properties object)
+	}); ok {
+		r.refine(whole, properties)
+	}
 	if short != nil {
 		return object{"anyOf": []object{whole, short}}
 	}
