@@ -40,7 +40,7 @@ func TestFitKeepsAllItCan(t *testing.T) {
 		text, end, limit := before+ackLink+after, "…\n"+ackLink, rapid.IntRange(0, 150).Draw(t, "limit")
 		got := fit(text, ackLink, maxBytes(limit))
 		kept, cut := strings.CutSuffix(got, end)
-		if len(text) <= limit && got != text || len(text) > limit && !(cut && strings.HasPrefix(before+after, kept)) ||
+		if len(text) <= limit && got != text || len(text) > limit && (!cut || !strings.HasPrefix(before+after, kept)) ||
 			!utf8.ValidString(got) || len(got) > max(limit, len(end)) || got != text && len(got) <= limit-utf8.UTFMax {
 			t.Fatalf("got %q", got)
 		}
