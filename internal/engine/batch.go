@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
+	"time"
 
 	"baton.example/baton/internal/core"
 )
@@ -25,6 +25,7 @@ type batch struct {
 type claim struct {
 	core.Call
 	lane *lane
+	at   time.Time
 }
 
 func (l *loop) newBatch() *batch {
@@ -51,7 +52,10 @@ func (b *batch) fill(t *turn) (err error) {
 		}
 		t.pumped = true
 	}
-	return b.applyAll(slices.Concat(t.wakes, t.requests))
+	if err := b.applyAll(t.wakes); err != nil {
+		return err
+	}
+	return b.applyAll(t.requests)
 }
 
 // applyAll applies jobs in rounds, loading between rounds all that they lacked.
@@ -85,6 +89,10 @@ func (b *batch) applyAll(jobs []*job) error {
 // apply goes through a job's messages until one lacks a record, and returns what is lacking.
 func (b *batch) apply(j *job) []core.Key {
 	for i := len(j.replies); i < len(j.messages); i++ {
+		if wake, ok := j.messages[i].(core.Wake); ok && len(b.slots) > maxBatchRecords {
+			b.lanes.get(wake.Task.Lane).expect(wake.Task.Due) // It stays due, for a later batch.
+			return nil
+		}
 		b.world.LastID = b.ids.last
 		change := core.Apply(b.world, j.messages[i])
 		if change.Needs != nil {
@@ -133,8 +141,8 @@ func (b *batch) keep(j *job, message core.Message, change *core.Change) {
 		// in the same lane, may go ahead of what waits there.
 		lane := b.lanes.get(offer.Lane)
 		entitled := woken && wake.Task.Lane == offer.Lane || j.ended.leadsTo(offer.Call)
-		if !b.closing && (entitled || !lane.backlogged(b.world.Now)) && lane.enter(b.world.Now, offer.Once) {
-			b.claims = append(b.claims, claim{offer.Claim(b.node, b.ids.next(b.world.Now)), lane})
+		if !b.closing && lane.enter(b.world.Now, entitled, offer.Once) {
+			b.claims = append(b.claims, claim{offer.Claim(b.node, b.ids.next(b.world.Now)), lane, time.Now()})
 		}
 	}
 	for _, write := range change.Writes {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -80,4 +81,26 @@ func TestADeadNodesCallIsTakenOver(t *testing.T) {
 	if again := receive(t, calls); again != fmt.Sprint(first, true) {
 		t.Errorf("call %s was taken over as %s", first, again)
 	}
+}
+
+func TestAHotCellStarvesNoNode(t *testing.T) {
+	dsn := testenv.Postgres(t)
+	quick, slow := startNode(t, dsn, nil), startNode(t, dsn, nil)
+	quick.define(`{kind: flow, name: f, concurrency: 5, on: [{event: go}], steps: [{id: nap, sleep: 1ms}]}`)
+	var done atomic.Bool
+	var wg sync.WaitGroup
+	for range 2 {
+		wg.Go(func() {
+			for i := 0; i < 5000 && !done.Load(); i++ {
+				quick.send(event("go", "", ""))
+			}
+		})
+	}
+	for range 10 {
+		if runs := slow.send(slices.Repeat([]core.Message{event("go", "", "")}, 100)...); len(runs) != 100 {
+			t.Errorf("100 events started %d runs", len(runs))
+		}
+	}
+	done.Store(true)
+	wg.Wait()
 }

@@ -10,21 +10,16 @@ import (
 // is what keeps a fast target busy between commits.
 type crew struct {
 	mu      sync.Mutex
-	queue   []queued
+	queue   []claim
 	workers int
 	limit   int
-}
-
-type queued struct {
-	claim
-	at time.Time
 }
 
 // add queues a call, and reports whether to start another worker.
 func (c *crew) add(call claim, limit int) (hire bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.queue, c.limit = append(c.queue, queued{call, time.Now()}), limit
+	c.queue, c.limit = append(c.queue, call), limit
 	if hire = c.workers < limit; hire {
 		c.workers++
 	}
@@ -39,17 +34,17 @@ func (c *crew) next() (call claim, ok bool) {
 		c.workers--
 		return claim{}, false
 	}
-	call, c.queue[0] = c.queue[0].claim, queued{}
+	call, c.queue[0] = c.queue[0], claim{}
 	c.queue = c.queue[1:]
 	return call, true
 }
 
-// recall takes back the calls that were queued before a time and have not begun.
+// recall takes back the calls that were claimed before a time and have not begun.
 func (c *crew) recall(before time.Time) (calls []claim) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for len(c.queue) > 0 && !c.queue[0].at.After(before) {
-		calls, c.queue = append(calls, c.queue[0].claim), c.queue[1:]
+		calls, c.queue = append(calls, c.queue[0]), c.queue[1:]
 	}
 	return calls
 }
@@ -60,7 +55,12 @@ func (l *loop) dispatch(c claim) {
 	if crew := &c.lane.crew; crew.add(c, c.lane.limit()) {
 		go func() {
 			for call, ok := crew.next(); ok; call, ok = crew.next() {
-				l.call(call)
+				// After a long pause of this process, another node may have made the call.
+				if time.Since(call.at) > lease/2 {
+					l.handBack(call)
+				} else {
+					l.call(call)
+				}
 			}
 		}()
 	}
@@ -78,6 +78,6 @@ func (l *loop) recall(before time.Time) {
 }
 
 // handBack answers for a call that was never made.
-func (l *loop) handBack(c claim) {
-	l.inbox.addResult(&job{ended: &ended{claim: c, result: c.result(unmade)}})
+func (e *Engine) handBack(c claim) {
+	e.inbox.addResult(&job{ended: &ended{claim: c, result: c.result(unmade)}})
 }

@@ -13,6 +13,8 @@ const (
 	// A batch takes requests until it has this much. Results always all go in.
 	maxBatchMessages = 512
 	maxBatchBytes    = 8 << 20
+	// A batch serves no more tasks once it has touched this many records.
+	maxBatchRecords = 4096
 )
 
 // job is messages that are applied in order, in one batch.

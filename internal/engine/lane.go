@@ -18,7 +18,9 @@ const (
 	// call's retries, so that a single bad call does not hold up the others.
 	tripAfter = 20
 	// An open breaker lets one call through after a pause that doubles up to the last.
-	firstPause, lastPause = time.Second, 15 * time.Second
+	firstPause, lastPause = time.Second, 4 * time.Second
+	// trialEvery spaces the new calls that an open breaker lets through.
+	trialEvery = 200 * time.Millisecond
 
 	// A lane claims ahead of its limit what it can start within lookahead, up to
 	// maxAhead times the limit. Anything more waits in the database, at the cost of a commit.
@@ -47,9 +49,9 @@ type lane struct {
 	// once is true if its calls cannot be repeated. A crash leaves each claim in doubt, so none is made ahead.
 	once bool
 
-	failures int
-	pause    time.Duration
-	probeAt  core.Time
+	failures         int
+	pause            time.Duration
+	probeAt, trialAt core.Time
 }
 
 // LaneStatus is the state of a lane on one node.
@@ -129,13 +131,18 @@ func (l *lane) roomAt(at core.Time) core.Time {
 	return next
 }
 
-// enter takes room for a call, if there is any.
-func (l *lane) enter(at core.Time, once bool) bool {
-	if l.once = l.once || once; l.room(at) == 0 {
+// enter takes room for a call, if there is any. Unless entitled, it does not pass the backlog.
+func (l *lane) enter(at core.Time, entitled, once bool) bool {
+	l.once = l.once || once
+	switch {
+	case l.open() && !entitled && at >= l.trialAt && l.claims < l.limit():
+		// The backlog may be all calls that one bad path refuses. A new call tells whether the target is down.
+		l.trialAt = at.Add(trialEvery)
+	case l.room(at) == 0 || !entitled && l.backlogged(at):
 		return false
 	}
-	if l.limiter != nil {
-		l.limiter.AllowN(at.Go(), 1)
+	if l.limiter != nil && !l.limiter.AllowN(at.Go(), 1) {
+		return false
 	}
 	l.claims++
 	return true

@@ -85,3 +85,23 @@ func TestTimeoutEndsACall(t *testing.T) {
 		{id: a, do: http, with: {url: "http://shop.test/"}, timeout: 10ms, retry: {backoff: 1ms}, on_timeout: end}, {id: b, fail: no}]}`)
 	n.await(core.Succeeded, n.send(event("go", "", ""))...)
 }
+
+func TestOneBadPathDoesNotBlockItsHost(t *testing.T) {
+	var refused atomic.Int64
+	probed := make(chan struct{}, 1000)
+	n := startNode(t, t.TempDir()+"/baton.db", func(_ context.Context, call action.Call) (any, error) {
+		if strings.HasSuffix(call.With["url"].(string), "/ok") {
+			return nil, nil
+		}
+		if refused.Add(1) > 20 {
+			probed <- struct{}{}
+		}
+		return nil, errDown
+	})
+	n.define(`{kind: target, name: shop, host: shop.test, concurrency: 2}
+---
+{kind: flow, name: f, on: [{event: "*"}], steps: [{id: a, do: http, with: {url: "http://shop.test/${event.type}"}}]}`)
+	n.send(events("bad", 500, numbered)...)
+	receive(t, probed)
+	n.await(core.Succeeded, n.send(event("ok", "", ""))...)
+}

@@ -3,7 +3,6 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -15,8 +14,8 @@ const (
 	stopGrace = 3 * time.Second
 	// outagePause spaces the attempts to commit while storage is failing.
 	outagePause = 250 * time.Millisecond
-	// maxConflicts is how often a batch is applied before its callers are told to try again.
-	maxConflicts = 50
+	// maxConflicts is how often a batch is tried beside other nodes, and then alone.
+	maxConflicts = 3
 	// waryFor is how long a duplicate or a conflict makes others seem likely.
 	waryFor = time.Second
 )
@@ -90,11 +89,13 @@ func (l *loop) turn(m mail) error {
 
 	err := l.commit(&t)
 	if err != nil {
-		l.cache = cache{}
-		l.unsettled = t.results
-		l.lanes.stale = true
-		l.noteStorage(err)
-		err = fmt.Errorf("%w: %w", ErrUnavailable, err)
+		l.cache, l.unsettled, l.lanes.stale = cache{}, t.results, true
+		if errors.Is(err, ErrConflict) {
+			err = ErrBusy
+		} else {
+			l.noteStorage(err)
+			err = fmt.Errorf("%w: %w", ErrUnavailable, err)
+		}
 	}
 	for _, request := range t.requests {
 		request.done <- err
@@ -111,9 +112,20 @@ type turn struct {
 }
 
 // commit applies and stores a turn's work, again if other nodes get in the way.
+// A node with a warm cache would win every race for a hot record, so the loser
+// soon asks the others to stand still.
 func (l *loop) commit(t *turn) error {
-	for conflicts := 0; ; conflicts++ {
+	err := l.attempts(t, false)
+	if errors.Is(err, ErrConflict) {
+		err = l.config.Store.Alone(l.life, func() error { return l.attempts(t, true) })
+	}
+	return err
+}
+
+func (l *loop) attempts(t *turn, alone bool) error {
+	for conflicts := 0; ; {
 		b := l.newBatch()
+		b.out.Alone = alone
 		err := b.fill(t)
 		if err == nil {
 			err = b.store()
@@ -124,15 +136,15 @@ func (l *loop) commit(t *turn) error {
 		}
 		b.abandon(err)
 		switch {
-		case conflicts == maxConflicts:
-			return err
 		case errors.Is(err, ErrStaleCatalog):
 			if err := l.config.Catalogs.Refresh(l.life); err != nil {
 				return err
 			}
 		case errors.Is(err, ErrConflict):
 			t.contested, l.wary = b.forget(), now().Add(waryFor)
-			time.Sleep(rand.N(time.Duration(conflicts)*200*time.Microsecond + 1))
+			if conflicts++; conflicts == maxConflicts {
+				return err
+			}
 		default:
 			return err
 		}

@@ -15,6 +15,8 @@ type Store interface {
 	// Commit writes the batch durably and whole. After ErrConflict or
 	// ErrStaleCatalog nothing was written; after another error, nobody knows.
 	Commit(ctx context.Context, batch *Batch) error
+	// Alone runs a function while other nodes' commits wait, for a few seconds at most.
+	Alone(ctx context.Context, run func() error) error
 	// Lanes returns the earliest due time in each lane that has tasks.
 	// Its cost does not grow with the number of tasks.
 	Lanes(ctx context.Context) (map[string]core.Time, error)
@@ -51,6 +53,8 @@ type Batch struct {
 	Stamp int64
 	// Revision, if not negative, must be the latest revision of the definitions.
 	Revision int64
+	// Alone says that the batch is committed from within Store.Alone.
+	Alone bool
 	// Checks are records that were read and not written. Each key appears once
 	// in Checks and Writes together.
 	Checks []Check

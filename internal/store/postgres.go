@@ -107,7 +107,7 @@ func (*postgres) traits() traits { return traits{place: "place", spotsUnchanged:
 
 func (p *postgres) write(ctx context.Context, tx *transaction) error {
 	err := p.transact(ctx, func(b *pgx.Batch) {
-		b.Queue(p.begin.call, tx.revision, tx.saves)
+		b.Queue(p.begin.call, tx.revision, tx.saves, tx.alone)
 		for s := range tx.all() {
 			b.Queue(p.steps[s.index].call, s.arrays()...)
 		}
@@ -151,6 +151,23 @@ func (p *postgres) snapshot(ctx context.Context) (*sql.Tx, error) {
 		return nil, err
 	}
 	return tx, nil
+}
+
+// alone holds the lock in a transaction of its own. Losing it does no harm,
+// since commits still check their versions, so a node that hangs soon does.
+func (p *postgres) alone(ctx context.Context, run func() error) error {
+	ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
+	defer cancel()
+	tx, err := p.pool.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	_, err = tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = '2s'; SELECT pg_advisory_xact_lock(`+turnLock+`)`)
+	if err != nil {
+		return err
+	}
+	return run()
 }
 
 func (p *postgres) lanes(ctx context.Context) ([]core.Task, error) {

@@ -13,6 +13,7 @@ import (
 const (
 	migrationLock = "x'6261746f6e01'::bigint"
 	catalogLock   = "x'6261746f6e02'::bigint"
+	turnLock      = "x'6261746f6e03'::bigint"
 )
 
 // The SQLSTATE codes that routines raise.
@@ -57,9 +58,12 @@ type routines struct {
 func newRoutines() *routines {
 	r := &routines{
 		// The lock keeps a save from landing between the check of the revision and the commit.
-		begin: newRoutine("begin", []string{"expected bigint", "saves boolean"}, "void", `
+		begin: newRoutine("begin", []string{"expected bigint", "saves boolean", "alone boolean"}, "void", `
 			IF current_setting('synchronous_commit') = 'off' THEN
 				SET LOCAL synchronous_commit = on;
+			END IF;
+			IF NOT alone THEN
+				PERFORM pg_advisory_xact_lock_shared(`+turnLock+`);
 			END IF;
 			IF expected < 0 THEN
 				RETURN;

@@ -44,6 +44,7 @@ func (db *DB) Load(ctx context.Context, keys []core.Key) ([]engine.Stored, error
 // Commit writes the batch durably and whole.
 func (db *DB) Commit(ctx context.Context, batch *engine.Batch) error {
 	tx := newTransaction(batch.Revision)
+	tx.alone = batch.Alone
 	// Rows go in key order, so that committers queue for locks and do not deadlock.
 	for _, c := range sorted(batch.Checks, func(a, b *engine.Check) int { return compareKeys(&a.Key, &b.Key) }) {
 		if err := tx.check(*c, present); err != nil {
@@ -72,6 +73,9 @@ func (db *DB) Commit(ctx context.Context, batch *engine.Batch) error {
 	tx.counts(batch.Counts, batch.At)
 	return db.write(ctx, tx)
 }
+
+// Alone runs a function while other nodes' commits wait.
+func (db *DB) Alone(ctx context.Context, run func() error) error { return db.dialect.alone(ctx, run) }
 
 // check adds a demand that a record is absent, or else applies v to the version expected.
 func (tx *transaction) check(c engine.Check, v verb) error {

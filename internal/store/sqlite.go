@@ -121,6 +121,8 @@ func (s *sqlite) fetch(ctx context.Context, steps []*step, found func(*step, int
 	return s.writer.session(ctx, func(s sqliteSession) error { return s.fetch(steps, found) })
 }
 
+func (*sqlite) alone(_ context.Context, run func() error) error { return run() }
+
 func (s *sqlite) lanes(ctx context.Context) ([]core.Task, error) {
 	return collect(ctx, s.readers, scanLane, lanesQuery)
 }

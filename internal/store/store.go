@@ -40,6 +40,7 @@ type dialect interface {
 	fetch(ctx context.Context, steps []*step, found func(s *step, row int, version int64, body []byte) error) error
 	// snapshot begins a read-only transaction in which queries follow indexes.
 	snapshot(ctx context.Context) (*sql.Tx, error)
+	alone(ctx context.Context, run func() error) error
 	// lanes runs lanesQuery.
 	lanes(ctx context.Context) ([]core.Task, error)
 	due(ctx context.Context, lane []byte, by core.Time, limit int) ([]core.Task, error)

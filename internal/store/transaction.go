@@ -11,6 +11,8 @@ type transaction struct {
 	revision int64
 	// saves says that the transaction may change that revision.
 	saves bool
+	// alone says that its node holds the lock that the transaction would wait for.
+	alone bool
 	// steps is indexed like statements, with nil for those that are not needed.
 	steps []*step
 }
