@@ -1,8 +1,6 @@
 package core
 
-import (
-	"baton.example/baton/internal/address"
-)
+import "baton.example/baton/internal/address"
 
 // Blocked is the cell that puts an id, a phone number or an email address on the blocklist.
 type Blocked struct {
@@ -49,8 +47,18 @@ func (m Block) apply(tx *tx) {
 
 // blocked says why the run's receiver must not be told, or else returns "".
 func (r *runner) blocked() string {
+	keys := r.blocklistKeys()
+	r.need(keys)
+	for _, key := range keys {
+		if entry := get[*Blocked](r.tx, key); entry != nil {
+			return withComment(entry.Address+" is on the blocklist", entry.Reason)
+		}
+	}
+	return ""
+}
+
+func (r *runner) blocklistKeys() (keys []Key) {
 	receiver := r.receiver()
-	var keys []Key
 	if id, ok := receiver["id"].(string); ok {
 		keys = append(keys, BlockedKey(id, r.Limits.Region))
 	}
@@ -59,11 +67,5 @@ func (r *runner) blocked() string {
 			keys = append(keys, Key{Table: Blocklist, Name: normal})
 		}
 	}
-	r.need(keys)
-	for _, key := range keys {
-		if entry := get[*Blocked](r.tx, key); entry != nil {
-			return withComment(entry.Address+" is on the blocklist", entry.Reason)
-		}
-	}
-	return ""
+	return keys
 }

@@ -7,10 +7,15 @@ func contain(world World, message Message, reason string) Change {
 	case Publish:
 		return Apply(world, setAside{m.Event, reason})
 	case Result:
-		return Apply(world, quarantine{m.Run, reason})
+		return Apply(world, quarantine{run: m.Run, reason: reason})
+	case quarantine:
+		if !m.silent { // The announcement may be what panics.
+			m.silent = true
+			return Apply(world, m)
+		}
 	case Wake:
 		if m.Task.Owner.Table == Runs {
-			return Apply(world, quarantine{m.Task.Owner.ID, reason})
+			return Apply(world, quarantine{run: m.Task.Owner.ID, reason: reason})
 		}
 	}
 	return Change{Err: refusal(Internal, "%s", reason), LastID: world.LastID}
@@ -35,6 +40,7 @@ func (m setAside) apply(tx *tx) {
 type quarantine struct {
 	run    ID
 	reason string
+	silent bool
 }
 
 func (m quarantine) apply(tx *tx) {
@@ -49,4 +55,7 @@ func (m quarantine) apply(tx *tx) {
 	r.Reason = m.reason
 	r.note(&Entry{Outcome: RunFailed, Note: m.reason})
 	r.report("error", "run failed", "")
+	if !m.silent {
+		r.announceRun("baton.run.failed")
+	}
 }

@@ -29,21 +29,30 @@ func (msg Erase) apply(tx *tx) {
 	m.erase()
 }
 
+// retainedUntil is when the current table wants the entity deleted, or zero for never.
+func (m *mover) retainedUntil() Time {
+	if state := In(m.machine, m.State); state == nil || !state.Final || m.machine.Retain == 0 {
+		return 0
+	}
+	return m.Stays[len(m.Stays)-1].Since.Add(m.machine.Retain)
+}
+
 func (e *Entity) erasing() bool { return e.State == "" && e.Erase != 0 }
 
 // erase deletes the entity's newest pages and what they refer to, and at last the entity.
 func (m *mover) erase() {
+	var runs, events []Key
 	if m.Exists() {
 		if get[*Line](m.tx, m.OutboxKey()) != nil {
 			m.Erase = m.Now.Add(eraseRetry)
 			return
 		}
+		events = m.heldEvents()
 		m.move(nil, nil)
 		m.Data, m.data, m.Held = nil, parsed{}, nil
 	}
 	m.Erase = m.Now
 
-	var runs, events []Key
 	for _, page := range m.dropPages(m.ID, &m.Pages, pagesPerErase) {
 		for _, e := range page.Entries {
 			if e.Move.Run != 0 {
@@ -60,7 +69,7 @@ func (m *mover) erase() {
 	if m.Pages == 0 {
 		m.put(m.address(), nil)
 	}
-	m.expireEvents(events, m.address())
+	m.expireEvents(events)
 }
 
 // dropPages deletes and returns up to limit of the last pages of a history.

@@ -1,6 +1,12 @@
 package core
 
-import "baton.example/baton/internal/program"
+import (
+	"cmp"
+	"time"
+
+	"baton.example/baton/internal/expr"
+	"baton.example/baton/internal/program"
+)
 
 // Inbox is the cell that counts a receiver's in-app messages.
 type Inbox struct {
@@ -9,6 +15,9 @@ type Inbox struct {
 	Unread int64 `cbor:"2,keyasint,omitempty"`
 	// ReadThrough makes every message up to that number read, whatever it says itself.
 	ReadThrough int64 `cbor:"3,keyasint,omitempty"`
+	// Dropped numbers the newest message that retention has deleted, and Trim is when it looks again.
+	Dropped int64 `cbor:"4,keyasint,omitempty"`
+	Trim    Time  `cbor:"5,keyasint,omitempty"`
 }
 
 // InboxItem is the cell of one in-app message.
@@ -32,7 +41,7 @@ type MarkRead struct {
 // InboxKey addresses the Inbox of a receiver's id.
 func InboxKey(receiver string) Key { return Key{Table: Inboxes, Name: receiver} }
 
-// InboxItemKey addresses a message. They are numbered from 1, with no gaps.
+// InboxItemKey addresses a message. Those after Inbox.Dropped are there, up to Inbox.Last.
 func InboxItemKey(receiver string, n int64) Key { return Key{Table: InboxItems, Name: receiver, N: n} }
 
 // IsRead reports whether a message of this inbox has been read.
@@ -51,13 +60,18 @@ func (i *InboxItem) clone() *InboxItem {
 func (r *runner) toInbox(v *evaluator, step *program.Step) {
 	op := step.Op.(*program.Call)
 	with := r.addMessage(v.render("with", op.With), op)
+	text := func(field string) string {
+		text, err := expr.Text(with[field])
+		v.check(field, err)
+		return text
+	}
+	title, body := text("title"), text("body")
 	if v.err != nil {
 		return
 	}
 	id, _ := r.receiver()["id"].(string)
-	title, _ := with["title"].(string)
-	body, _ := with["body"].(string)
 	box := edit[Inbox](r.tx, InboxKey(id))
+	box.Trim = cmp.Or(box.Trim, r.Now.Add(r.Limits.Retain))
 	box.Last, box.Unread = box.Last+1, box.Unread+1
 	r.put(InboxItemKey(id, box.Last), &InboxItem{N: box.Last, At: r.Now, Run: r.ID, Notification: r.Name, Title: title, Body: body})
 	r.succeed(v.t, step, &Entry{Output: orNull(nil)})
@@ -79,5 +93,35 @@ func (m MarkRead) apply(tx *tx) {
 	} else if !box.IsRead(item) {
 		edit[InboxItem](tx, key).Read = true
 		box.Unread--
+	}
+}
+
+// itemsPerTrim bounds the messages that one change deletes.
+const itemsPerTrim = 100
+
+// trimInbox deletes the messages that have passed the age of retention, and at last the inbox.
+func (tx *tx) trimInbox(receiver string) {
+	if box := get[*Inbox](tx, InboxKey(receiver)); box == nil || box.Trim > tx.Now {
+		return
+	}
+	box := edit[Inbox](tx, InboxKey(receiver))
+	var keys []Key
+	for n := box.Dropped + 1; n <= min(box.Last, box.Dropped+itemsPerTrim); n++ {
+		keys = append(keys, InboxItemKey(receiver, n))
+	}
+	tx.need(keys)
+	for _, key := range keys {
+		item := get[*InboxItem](tx, key)
+		if until := item.At.Add(tx.Limits.Retain); until > tx.Now {
+			box.Trim = max(until, tx.Now.Add(time.Minute)) // A busy inbox is trimmed in batches.
+			return
+		}
+		if box.Dropped = item.N; !box.IsRead(item) {
+			box.Unread--
+		}
+		tx.put(key, nil)
+	}
+	if box.Trim = tx.Now; box.Dropped == box.Last {
+		tx.put(InboxKey(receiver), nil)
 	}
 }

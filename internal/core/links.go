@@ -81,16 +81,6 @@ func (r *runner) keepQuiet(t *Thread, step *program.Step, op *program.Quiet) {
 
 func (r *runner) renderMessage(v *evaluator, step *program.Step, op *program.Render) {
 	title, body := v.optionalText("title", op.Title), v.optionalText("body", op.Body)
-	if !r.Telling.Digest.IsZero() {
-		digest, _ := r.output(r.Telling.Digest)
-		var bodies []string
-		for _, held := range digest.(map[string]any)["bodies"].([]any) {
-			bodies = append(bodies, held.(string))
-		}
-		if body = strings.Join(bodies, "\n"); len(bodies) > 1 {
-			title = strings.TrimSpace(fmt.Sprintf("%s (%d)", title, len(bodies)))
-		}
-	}
 	if e := v.entry("body", map[string]any{"title": title, "body": body}); v.err == nil {
 		r.succeed(v.t, step, e)
 		r.Telling.Message = v.t.Last
@@ -98,24 +88,32 @@ func (r *runner) renderMessage(v *evaluator, step *program.Step, op *program.Ren
 }
 
 func (r *runner) routeMessage(v *evaluator, step *program.Step, op *program.Route) {
-	receiver, open := r.receiver(), []any{}
+	var open []any
 	var closed []string
 	for _, name := range op.Channels {
-		switch channel := r.Catalog.Channel(name); {
-		case channel == nil:
-			closed = append(closed, "there is no channel "+name)
-		case channel.Address != "" && receiver[channel.Address] == nil:
-			closed = append(closed, name+" needs the receiver's "+channel.Address)
-		default:
+		if err := r.reaches(name); err != nil {
+			closed = append(closed, err.Error())
+		} else {
 			open = append(open, name)
 		}
 	}
-	if len(open) == 0 {
-		v.err = fmt.Errorf("no channel reaches the receiver: %s", strings.Join(closed, "; "))
+	if open == nil {
+		r.undeliverable(v.t, "no channel reaches the receiver: "+strings.Join(closed, "; "))
 		return
 	}
 	e := v.entry("route", open)
 	e.Note = strings.Join(closed, "; ")
 	r.succeed(v.t, step, e)
 	r.Telling.Route = v.t.Last
+}
+
+// reaches says why a channel cannot reach the run's receiver, if it cannot.
+func (r *runner) reaches(name string) error {
+	switch channel := r.Catalog.Channel(name); {
+	case channel == nil:
+		return fmt.Errorf("there is no channel %s", name)
+	case channel.Address != "" && r.receiver()[channel.Address] == nil:
+		return fmt.Errorf("%s needs the receiver's %s", name, channel.Address)
+	}
+	return nil
 }

@@ -156,13 +156,18 @@ func (d *delivery) cancelRuns(key, via string) {
 	if box == nil {
 		return
 	}
+	var runs []Key
 	for _, run := range d.members(box, func(Member) bool { return true }) {
 		flow := d.catalogAt(run.Kind, run.Name, run.Revision).Flow(run.Kind, run.Name, 0)
 		cancels := flow != nil && flow.Key != nil && flow.Key.Source() == via && matchesAny(flow.CancelOn, d.event.Type)
 		if cancels && run.Goal == 0 && run.EventKey() != d.event.Key() {
-			d.keep(d.event, RunKey(run.ID))
-			d.resume(run.ID).interrupt(Cancelled, "cancelled by event "+d.event.Type)
+			runs = append(runs, RunKey(run.ID))
 		}
+	}
+	d.needForEnd(runs)
+	for _, run := range runs {
+		d.keep(d.event, run)
+		d.resume(run.ID).interrupt(Cancelled, "cancelled by event "+d.event.Type)
 	}
 }
 

@@ -35,7 +35,6 @@ func (m *mover) receive(event *Event, from Sender, early bool) *Answer {
 		answer.Outcome, answer.Refusal = Rejected, refusal(Conflict, "%s %s is being deleted", m.Machine, m.Key)
 		return answer
 	}
-	m.keep(event, m.address())
 	held := Held{Event: event.Key().Name, Type: event.Type, Sender: from}
 	if m.try(event, from, answer); !m.Exists() && early && answer.Refusal.Kind == Conflict {
 		answer.Outcome, answer.Refusal, held.Until = Deferred, nil, m.Now.Add(earlyWindow)
@@ -48,11 +47,12 @@ func (m *mover) receive(event *Event, from Sender, early bool) *Answer {
 		m.releaseHeld()
 	case Deferred:
 		m.Held = append(m.Held, held)
+		m.keep(event, m.address())
 		m.record(Deferred, event, from, "")
 	default:
 		m.reject(event, from, answer.Refusal.Message)
 	}
-	answer.Entity, answer.State, answer.Data = m.ID, m.State, m.Data
+	answer.Entity, answer.State, answer.Data = m.ID, m.stateName(), m.Data
 	m.tidy()
 	return answer
 }
@@ -106,7 +106,7 @@ func (m *mover) try(event *Event, from Sender, answer *Answer) {
 func (m *mover) explain(event *Event, role string, unmet []string) *Refusal {
 	where := "does not exist yet and"
 	if m.Exists() {
-		where = "is " + m.State + " and"
+		where = "is " + m.stateName() + " and"
 	}
 	text := fmt.Sprintf("%s %s %s does not take %s", m.Machine, m.Key, where, event.Type)
 	switch {
@@ -164,9 +164,17 @@ func (m *mover) scope(event *Event, reads []expr.Read, data map[string]any) *exp
 	env := m.eventScope(event, reads)
 	env[expr.Data] = data
 	if slices.ContainsFunc(reads, func(r expr.Read) bool { return r.Root == expr.Entity }) {
-		env[expr.Entity] = map[string]any{"key": m.Key, "state": m.State}
+		env[expr.Entity] = map[string]any{"key": m.Key, "state": m.stateName()}
 	}
 	return env
+}
+
+// stateName is what the current table calls the entity's state.
+func (m *mover) stateName() string {
+	if state := In(m.machine, m.State); state != nil {
+		return state.Name
+	}
+	return m.State
 }
 
 // record adds an entry about an event. What comes before the entity has no history to go in.
@@ -176,7 +184,9 @@ func (m *mover) record(outcome Outcome, event *Event, from Sender, note string) 
 		e.Move.Event, e.Move.Source, e.Move.ID = event.Type, event.Source, event.ID
 	}
 	if m.Exists() {
-		m.write(m.ID, &m.Pages, e)
+		if ref := m.write(m.ID, &m.Pages, e); event != nil {
+			m.keep(event, PageKey(m.ID, ref.Page))
+		}
 	}
 	return e
 }
@@ -197,35 +207,4 @@ func (m *mover) giveUp(event *Event, why string) {
 func (m *mover) count(c Count) {
 	c.Machine = m.Machine
 	m.change.Counts = append(m.change.Counts, c)
-}
-
-// releaseHeld offers the waiting events again, oldest first, for as long as one of them moves the entity.
-func (m *mover) releaseHeld() {
-	keys := make([]Key, len(m.Held))
-	for i, held := range m.Held {
-		keys[i] = Key{Table: Events, Name: held.Event}
-	}
-	m.need(keys)
-	for i := 0; i < len(m.Held); i++ {
-		held, answer := m.Held[i], &Answer{}
-		event := get[*Event](m.tx, Key{Table: Events, Name: held.Event})
-		m.try(event, held.Sender, answer)
-		switch {
-		case answer.Outcome == Moved:
-			m.Held, i = slices.Delete(m.Held, i, i+1), -1
-		case answer.Outcome == Deferred:
-			m.Held[i].Until = 0
-		case answer.Refusal.Kind == Invalid || In(m.machine, m.State).Final:
-			m.dropHeld(i, answer.Refusal.Message)
-			i--
-		}
-	}
-}
-
-func (m *mover) dropHeld(i int, why string) {
-	held := m.Held[i]
-	m.Held = slices.Delete(m.Held, i, i+1)
-	event := get[*Event](m.tx, Key{Table: Events, Name: held.Event})
-	m.reject(event, held.Sender, why)
-	m.giveUp(event, why)
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"baton.example/baton/internal/expr"
 	"baton.example/baton/internal/program"
@@ -42,6 +41,10 @@ type Telling struct {
 	Resent bool `cbor:"10,keyasint,omitempty"`
 	// AckedBy is who acknowledged the notice.
 	AckedBy string `cbor:"11,keyasint,omitempty"`
+	// HasTurn is true while it is delayed by the limit.
+	HasTurn bool `cbor:"13,keyasint,omitempty"`
+	// Doubted lists the channels that may have sent it and cannot tell a repeat. It is replaced, never changed.
+	Doubted []string `cbor:"12,keyasint,omitempty"`
 }
 
 // Notice is the cell shared by the runs of one notification: its receivers and its escalations.
@@ -98,10 +101,12 @@ func (r *runner) notify(v *evaluator, step *program.Step, op *program.Notify) {
 	}
 	d := delivery{tx: r.tx, event: &Event{Source: Source, Type: notifyType, Data: json, Cause: cause, data: known(data)}, to: to}
 	r.store(d.event)
-	if v.check("notify", d.start(n.Levels[0])); v.err == nil {
-		d.event.Runs = d.started
-		r.succeed(v.t, step, v.entry("notify", map[string]any{"runs": idValues(d.started)}))
+	if v.check("notify", d.start(n.Levels[0])); v.err != nil {
+		r.put(d.event.Key(), nil)
+		return
 	}
+	d.event.Runs = d.started
+	r.succeed(v.t, step, v.entry("notify", map[string]any{"runs": idValues(d.started)}))
 }
 
 func idValues(ids []ID) []any {
@@ -150,26 +155,39 @@ func (tx *tx) tell(flow *program.Flow, revision int64, event *Event, key string,
 		notice := edit[Notice](tx, noticeKey(telling.Notice))
 		notice.Runs = append(notice.Runs, ids...)
 	}
+	if len(runners) > 1 {
+		tx.needForChain(flow, runners)
+	}
 	for _, r := range runners {
 		r.launch(flow)
 	}
 	return ids
 }
 
-// escalate tells the next level, once for all the receivers of a notice.
-func (r *runner) escalate(v *evaluator, step *program.Step, op *program.Tell) {
-	if get[*Notice](r.tx, noticeKey(r.Telling.Notice)).Level >= op.Level {
-		r.succeed(v.t, step, &Entry{Note: "another receiver's run has done this"})
-		return
+// needForChain asks at once for the cells that the runs would otherwise ask for one by one.
+func (tx *tx) needForChain(flow *program.Flow, runners []*runner) {
+	var screens, limits bool
+	for _, step := range flow.Steps {
+		switch step.Op.(type) {
+		case *program.Blocklist:
+			screens = true
+		case *program.Limit:
+			limits = true
+		}
 	}
-	receivers, err := Receivers(r.Catalog, v.render("to", op.To), r.Limits.Region)
-	if v.check("to", err); v.err != nil {
-		return
+	var keys []Key
+	for _, r := range runners {
+		if r.overlap() != program.Allow {
+			keys = append(keys, r.keyLine())
+		}
+		if screens {
+			keys = append(keys, r.blocklistKeys()...)
+		}
+		if limits {
+			keys = append(keys, r.windowKey())
+		}
 	}
-	edit[Notice](r.tx, noticeKey(r.Telling.Notice)).Level = op.Level
-	flow := r.catalogAt(r.Kind, r.Name, r.Revision).Flow(r.Kind, r.Name, op.Level)
-	runs := r.tellMore(flow, r.Revision, Telling{Notice: r.Telling.Notice}, receivers)
-	r.succeed(v.t, step, v.entry("escalate", map[string]any{"runs": idValues(runs)}))
+	tx.need(keys)
 }
 
 // tellMore starts further runs for the event of this one.
@@ -192,67 +210,7 @@ func (r *runner) leaveNotice() {
 	}
 }
 
-// ack ends every run of the notice: nobody else needs to be told.
-func (r *runner) ack(m Operate) {
-	runs := []Key{RunKey(r.ID)}
-	if r.Telling.Notice != 0 {
-		if notice := get[*Notice](r.tx, noticeKey(r.Telling.Notice)); notice != nil {
-			for _, id := range notice.Runs {
-				runs = append(runs, RunKey(id))
-			}
-		}
-	}
-	r.need(runs)
-	for _, key := range runs {
-		other := r.resume(key.ID)
-		if other.Telling.AckedBy != "" {
-			continue
-		}
-		if other.Telling.AckedBy = m.By; other.Status.Final() || other.Goal != 0 {
-			continue
-		}
-		goal := Suppressed
-		if other.Telling.Sent || other == r {
-			goal = Succeeded
-		}
-		other.interrupt(goal, "acknowledged by "+m.By)
-	}
-}
-
-// resend tells the run's receiver again, by the current version, in a run of its own.
-func (r *runner) resend(Operate) {
-	n := r.current().Notifications[r.Name]
-	if n == nil {
-		r.refuse(Conflict, "there is no notification %s any more", r.Name)
-	}
-	telling := Telling{Resent: true}
-	if r.Telling.Notice != 0 && get[*Notice](r.tx, noticeKey(r.Telling.Notice)) != nil {
-		telling.Notice = r.Telling.Notice
-	}
-	runs := r.tellMore(n.Levels[min(r.Part, len(n.Levels)-1)], r.Catalog.Revision, telling, []Receiver{r.receiver()})
-	r.change.Reply = r.open(runs[0]).Run
-}
-
 func (r *runner) receiver() Receiver {
 	opening := r.entry(firstEntry)
 	return opening.input.of(opening.Input).(map[string]any)
-}
-
-// AckPlaceholder stands for the link in a stored message. The link lets its
-// holder acknowledge, so it is made only when the message goes out.
-const AckPlaceholder = "${ack_url}"
-
-// cannotTell ends a notification that must not be sent. If it escalates, the
-// people further up are still told, since nobody has taken the matter on.
-func (r *runner) cannotTell(t *Thread, status Status, why string) {
-	ref := r.record(t, StepStopped, &Entry{Note: why})
-	t.stick()
-	switch escalation := r.flow("").Escalation; {
-	case escalation != nil && !r.Telling.Resent:
-		r.catch(r.Threads[0], ref, escalation)
-	case r.Telling.Sent:
-		r.stop(Succeeded, "not on every channel: "+strings.TrimSpace(why))
-	default:
-		r.stop(status, why)
-	}
 }

@@ -90,7 +90,7 @@ func (r *runner) revive() {
 }
 
 func (r *runner) skip(m Operate) {
-	waits := []Wait{Sleeping, Queued, Listening, Asking}
+	waits := []Wait{Sleeping, PutOff, Queued, Listening, Asking}
 	if r.Status == Failed {
 		waits = []Wait{Stuck}
 	}

@@ -2,8 +2,7 @@ package core_test
 
 import (
 	"fmt"
-	"regexp"
-	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -19,16 +18,18 @@ type player struct {
 	lines  []string
 	names  map[string]string
 	ids    map[string]core.ID
-	counts map[string]int
-	status map[core.ID]core.Status
+	serial map[string]int
 	shown  core.Time
-	quiet  bool
+	// quiet shows only calls and ends, and brief leaves out the steps that simply pass.
+	quiet, brief bool
+	// entities names each entity by the id of its history.
+	entities map[core.ID]string
 }
 
 func newPlayer(t *testing.T) *player {
 	p := &player{
 		world: newWorld(t), names: map[string]string{}, ids: map[string]core.ID{},
-		counts: map[string]int{}, status: map[core.ID]core.Status{},
+		serial: map[string]int{}, entities: map[core.ID]string{},
 	}
 	p.shown, p.observe = p.Now, p.describe
 	return p
@@ -46,6 +47,7 @@ func (p *player) do(command, text string) []string {
 	p.t.Helper()
 	p.lines = nil
 	command, p.quiet = strings.CutPrefix(command, "quietly ")
+	command, p.brief = strings.CutPrefix(command, "briefly ")
 	words := append(strings.SplitN(command, " ", 3), "", "")
 	verb, subject, rest := words[0], words[1], words[2]
 	switch verb {
@@ -54,8 +56,8 @@ func (p *player) do(command, text string) []string {
 	case "send": // send TYPE[#ID] [DATA]
 		eventType, id, _ := strings.Cut(subject, "#")
 		if id == "" {
-			p.counts["sent"]++
-			id = fmt.Sprint("in", p.counts["sent"])
+			p.serial["sent"]++
+			id = fmt.Sprint("in", p.serial["sent"])
 		}
 		if accepted := p.send(eventType, id, rest); accepted.Duplicate {
 			p.say("duplicate, of %v", accepted.Runs)
@@ -77,10 +79,34 @@ func (p *player) do(command, text string) []string {
 		p.show(p.Run(p.ids[subject]))
 	case "cells":
 		p.say("%d cells", len(p.cells()))
+	case "fire", "operator", "import", "entity", "erase", "counts":
+		p.doMachine(verb, subject, rest)
+	case "notify", "block", "unblock", "inbox", "read":
+		p.doNotification(verb, subject, rest)
+	case "discard":
+		p.try(core.Discard{Letter: p.ids[subject], By: "ops"})
+	case "sweep":
+		p.Sweep()
+	case "records":
+		p.showRecords()
+	case "hops":
+		p.Limits.Hops = check(p.t, func() (int, error) { return strconv.Atoi(subject) })
+	case "spins":
+		p.Limits.Spins = check(p.t, func() (int, error) { return strconv.Atoi(subject) })
+	case "break": // break TABLE
+		p.broken = tables[subject]
+	case "mend":
+		p.broken = 0
+	case "repeat": // repeat N COMMAND, which shows nothing
+		for range check(p.t, func() (int, error) { return strconv.Atoi(subject) }) {
+			p.do(rest, "")
+		}
+		p.lines = nil
 	default:
 		p.operate(verb, p.ids[subject], rest)
 	}
 	p.checkUntouched()
+	p.checkReferences()
 	return p.lines
 }
 
@@ -99,22 +125,24 @@ func (p *player) operate(verb string, run core.ID, rest string) {
 	p.try(m)
 }
 
-func (p *player) try(m core.Message) {
-	if _, err := p.Do(m); err != nil {
+func (p *player) try(m core.Message) any {
+	reply, err := p.Do(m)
+	if err != nil {
 		p.say("refused: %v", err)
 	}
+	return reply
 }
 
 func (p *player) duration(text string) time.Duration {
 	return check(p.t, func() (time.Duration, error) { return expr.Duration(text) })
 }
 
-// call finds the oldest call in flight of a step; "step/2" is the second oldest.
+// call finds the oldest call in flight of a step or on a channel; "step/2" is the second oldest.
 func (p *player) call(name string) core.Call {
 	step, nth, _ := strings.Cut(name, "/")
 	seen := 0
 	for _, call := range p.Calls {
-		if call.Step == step {
+		if call.Step == step || call.Step == "send/"+step {
 			if seen++; nth == "" || nth == fmt.Sprint(seen) {
 				return call
 			}
@@ -124,88 +152,46 @@ func (p *player) call(name string) core.Call {
 	return core.Call{}
 }
 
-func (p *player) name(prefix string, id string) {
-	if p.names[id] == "" {
-		p.counts[prefix]++
-		p.names[id] = fmt.Sprint(prefix, p.counts[prefix])
-		p.ids[p.names[id]], _ = core.ParseID(id)
-	}
-}
-
-var idPattern = regexp.MustCompile(`\b3[0-9a-z]{12}\b`)
-
-func (p *player) say(format string, args ...any) {
-	line := idPattern.ReplaceAllStringFunc(fmt.Sprintf(format, args...), func(id string) string {
-		p.name("e", id)
-		return p.names[id]
-	})
-	if p.Now != p.shown {
-		p.shown = p.Now
-		p.lines = append(p.lines, "-- "+p.clock(p.Now))
-	}
-	p.lines = append(p.lines, strings.TrimSpace(line))
-}
-
-func (p *player) clock(at core.Time) string { return "at " + expr.FormatDuration(at.Go().Sub(epoch)) }
-
-func (p *player) describe(change core.Change) {
-	for _, w := range change.Writes {
-		switch w.Record.(type) {
-		case *core.Run:
-			p.name("r", w.Key.ID.String())
-		case *core.DeadLetter:
-			p.name("d", w.Key.ID.String())
+func (p *player) doMachine(verb, subject, rest string) {
+	machine, key, _ := strings.Cut(subject, "/")
+	switch verb {
+	case "entity": // entity MACHINE/KEY
+		p.showEntity(p.Entity(machine, key))
+	case "erase":
+		p.try(core.Erase{Machine: machine, Key: key, By: "ops"})
+	case "counts": // counts MACHINE
+		p.showCounts(machine)
+	default: // fire MACHINE/KEY TYPE[#ID] [DATA]; "operator" fires with that role, and "import" only creates.
+		event, data, _ := strings.Cut(rest, " ")
+		m := core.Fire{Machine: machine, Key: key, Data: []byte(data), Create: verb == "import"}
+		if m.Type, m.ID, _ = strings.Cut(event, "#"); verb == "operator" {
+			m.Sender = core.Sender{Name: "ops", Roles: []string{"operator"}}
+		}
+		if answer, ok := p.try(m).(*core.Answer); ok {
+			p.showAnswer(answer)
 		}
 	}
-	for _, w := range change.Writes {
-		switch record := w.Record.(type) {
-		case *core.Page:
-			for _, e := range record.Entries {
-				if !p.quiet || e.Outcome == core.RunEnded || e.Outcome == core.RunFailed {
-					p.describeEntry(p.Run(w.Key.ID), e)
-				}
-			}
-		case *core.Event:
-			if record.Source == core.Source && !p.quiet {
-				p.say("event %s %s", record.Type, record.Data)
-			}
-		case *core.DeadLetter:
-			p.say("%s %s %v", record.ID, record.Reason, record.Consumers)
-		}
-	}
-	for _, offer := range change.Offers {
-		p.say("%s calls %s: key %s, attempt %d, %s", offer.Run, offer.Step, offer.IdempotencyKey, offer.Attempt, expr.Encode(offer.With))
-	}
 }
 
-func (p *player) describeEntry(run *core.Run, e *core.Entry) {
-	if e.Request != nil || e.Outcome == core.PartEnded {
-		return // The call itself is shown, and the join when it is whole.
-	}
-	step := strings.TrimPrefix(e.Flow+"/"+e.Step, "/")
-	if e.Item > 0 {
-		step += fmt.Sprintf("[%d]", e.Item-1)
-	}
-	if e.Undoing {
-		step = "undo " + step
-	}
-	words := []string{step, e.Outcome.String(), e.Note, string(e.Output)}
-	if e.Outcome == core.RunStarted {
-		words = append(words, run.Name, run.Key)
-	}
-	p.say("%s %s", run.ID, strings.Join(slices.DeleteFunc(words, func(w string) bool { return w == "" }), " "))
-}
-
-func (p *player) show(run *core.Run) {
-	p.say("%s is %s on version %d %s", run.ID, run.Status, run.Version, run.Reason)
-	for _, w := range run.Waits() {
-		until := ""
-		if w.Until != 0 {
-			until = "due " + p.clock(w.Until)
+func (p *player) doNotification(verb, subject, rest string) {
+	switch verb {
+	case "notify": // notify NAME[#ID] TO [DATA], where TO is JSON without spaces or a contact
+		to, data, _ := strings.Cut(rest, " ")
+		m := core.Notify{To: to, Data: []byte(data)}
+		m.Name, m.ID, _ = strings.Cut(subject, "#")
+		if value, err := expr.Decode([]byte(to)); err == nil {
+			m.To = value
 		}
-		p.say("%s waits for %s %s %s", w.Step, w.For, w.Title, until)
-	}
-	if line, ok := run.KeyLine(); ok {
-		p.say("blocked by %s", p.Records[line].(*core.Line).Holders[0])
+		if accepted, _ := p.try(m).(core.Accepted); accepted.Duplicate {
+			p.say("duplicate, of %v", accepted.Runs)
+		}
+	case "block", "unblock": // block ADDRESS [; REASON]
+		address, reason, _ := strings.Cut(subject+" "+rest, "; ")
+		p.try(core.Block{Address: address, Reason: reason, Remove: verb == "unblock"})
+	case "read": // read RECEIVER [N]
+		n, _ := strconv.ParseInt(rest, 10, 64)
+		p.try(core.MarkRead{Receiver: subject, N: n})
+	case "inbox":
+		p.showInbox(subject)
 	}
 }

@@ -3,7 +3,6 @@ package core_test
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -60,9 +59,7 @@ func TestRandomFlowsKeepThePromises(t *testing.T) {
 			for _, offer := range change.Offers {
 				outside.dispatched(t, offer.Call)
 			}
-			if change.Err != nil && change.Err.Kind == core.Internal {
-				t.Fatal(change.Err)
-			}
+			checkNoPanic(t, change)
 		}
 		w.define(drawFlows(t))
 
@@ -82,9 +79,7 @@ func TestRandomFlowsKeepThePromises(t *testing.T) {
 			if !failed || failure.Unknown {
 				outside.tookEffect(call)
 			}
-			// A call that has outlasted its lease no longer counts.
-			claimed := slices.ContainsFunc(w.Run(call.Run).Threads, func(t *core.Thread) bool { return t.Call.Token == call.Token })
-			outside.answered[call.IdempotencyKey] = outside.answered[call.IdempotencyKey] || claimed && !failed
+			outside.answered[call.IdempotencyKey] = outside.answered[call.IdempotencyKey] || w.claimed(call) && !failed
 			if failed {
 				w.Answer(call, nil, &failure)
 			} else {
@@ -115,7 +110,7 @@ func TestRandomFlowsKeepThePromises(t *testing.T) {
 			"": func(t *rapid.T) { checkRuns(t, w, runs) },
 		})
 
-		finishAll(t, w, runs, outside)
+		finishRuns(t, w, func(call core.Call, _ *core.Failure) { outside.tookEffect(call) })
 		for name, effects := range outside.effects {
 			run, _ := core.ParseID(strings.Fields(name)[0])
 			undone := w.Run(run).Status == core.Undone || w.Run(run).Status == core.Cancelled
@@ -123,58 +118,20 @@ func TestRandomFlowsKeepThePromises(t *testing.T) {
 				t.Fatalf("%s: %d calls may have taken effect, and %d were undone", name, len(effects), len(outside.undos[name]))
 			}
 		}
+		w.checkAllExpires()
 	})
 }
 
 func checkRuns(t *rapid.T, w *world, runs []core.ID) {
-	w.checkUntouched()
+	checkLive(t, w)
 	active := 0
 	for _, id := range runs {
-		run := w.Run(id)
-		if strings.Contains(run.Reason, "internal error") {
-			t.Fatal(run.Reason)
-		}
-		if run.Status != core.Running && run.Status != core.Waiting || run.InLine() {
-			continue
-		}
-		if len(core.Tasks(core.RunKey(id), run)) == 0 || len(run.Waits()) == 0 {
-			t.Fatalf("run %s is %s with nothing to wait for", id, run.Status)
-		}
-		if run.Goal == 0 {
+		if run := w.Run(id); (run.Status == core.Running || run.Status == core.Waiting) && !run.InLine() && run.Goal == 0 {
 			active++
 		}
 	}
 	if limit := w.catalog.Flows["main"].Concurrency; limit > 0 && active > limit {
 		t.Fatalf("%d runs are active, over the limit of %d", active, limit)
-	}
-}
-
-// finishAll lets the world be kind from now on, and cancels what fails anyway.
-func finishAll(t *rapid.T, w *world, runs []core.ID, outside *target) {
-	unfinished := func(id core.ID) bool { return !w.Run(id).Status.Final() }
-	for round := 0; slices.ContainsFunc(runs, unfinished); round++ {
-		if round == 2000 {
-			t.Fatalf("run %s never ends", runs[slices.IndexFunc(runs, unfinished)])
-		}
-		for len(w.Calls) > 0 {
-			outside.tookEffect(w.Calls[0])
-			w.Answer(w.Calls[0], nil, nil)
-		}
-		for _, id := range runs {
-			switch run := w.Run(id); {
-			case run.Status == core.Paused:
-				_, _ = w.Do(core.Operate{Run: id, Op: core.OpResume})
-			case run.Status == core.Failed && run.Unwinding:
-				_, _ = w.Do(core.Operate{Run: id, Op: core.OpRetry})
-			case run.Status == core.Failed:
-				_, _ = w.Do(core.Operate{Run: id, Op: core.OpCancel})
-			}
-		}
-		w.Advance(2 * time.Minute)
-		checkRuns(t, w, runs)
-	}
-	if w.Advance(11 * time.Minute); len(w.cells()) > 0 {
-		t.Fatalf("cells are left behind: %+v", w.cells())
 	}
 }
 

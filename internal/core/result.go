@@ -66,7 +66,8 @@ func (r *runner) retry(t *Thread, op *program.Call, e *Entry, failure *Failure) 
 	t.Call.Unknown = t.Call.Unknown || failure.Unknown
 	e.Note = failure.Message
 	if failure.Unknown && t.Call.Once {
-		r.fail(t, fault{message: e.Note + "; it may have been sent, so it is not sent again", output: e.Output, attempt: e.Attempt})
+		r.doubtWay(t)
+		r.fail(t, fault{message: e.Note + "; " + doubt, output: e.Output, attempt: e.Attempt})
 		return
 	}
 	if failure.Excused && t.Call.Excused == 0 {

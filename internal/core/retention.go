@@ -60,7 +60,7 @@ func (tx *tx) linger(keys []Key, due func(Key) Time) {
 
 func (tx *tx) expire(table Table, keys []Key) {
 	if tx.need(keys); table == Events {
-		tx.expireEvents(keys, Key{})
+		tx.expireEvents(keys)
 		return
 	}
 	var old, young []Key
@@ -103,33 +103,41 @@ func (tx *tx) eraseRuns(keys []Key) {
 	tx.linger(long, func(Key) Time { return tx.Now })
 }
 
-// expireEvents deletes the events that nothing needs, apart from a keeper that is itself going.
-func (tx *tx) expireEvents(keys []Key, going Key) {
-	keepers := map[Key][]Key{}
+// expireEvents deletes the events that nothing needs.
+func (tx *tx) expireEvents(keys []Key) {
 	var all, kept []Key
 	for _, key := range keys {
 		if event := get[*Event](tx, key); event != nil {
-			keepers[key] = slices.DeleteFunc(event.keepers(), func(k Key) bool { return k == going })
-			all = append(all, keepers[key]...)
+			all = append(all, event.keepers()...)
 		}
 	}
 	tx.need(all)
 	for _, key := range keys {
-		live := slices.DeleteFunc(slices.Clone(keepers[key]), func(k Key) bool { return get[Record](tx, k) == nil })
-		inHistory := func(k Key) bool { return k.Table == Entities && get[*Entity](tx, k).outlives(get[*Event](tx, key)) }
+		event := get[*Event](tx, key)
+		if event == nil {
+			continue
+		}
+		live := slices.DeleteFunc(event.keepers(), func(k Key) bool { return !needsEvent(get[Record](tx, k), key.Name) })
 		switch {
 		case len(live) == 0:
 			tx.put(key, nil)
-		case !slices.ContainsFunc(live, inHistory): // An entity deletes its own events when it goes.
-			kept = append(kept, key)
+		case !slices.ContainsFunc(live, func(k Key) bool { return k.Table == Pages }):
+			kept = append(kept, key) // Otherwise an entity's history has it, and deletes it when it goes.
 		}
 	}
 	tx.linger(kept, func(Key) Time { return tx.Now.Add(min(lingerFor, max(tx.Limits.Retain, time.Minute))) })
 }
 
-// outlives reports whether the event is sure to be in the entity's history.
-func (e *Entity) outlives(event *Event) bool {
-	return e.Exists() && e.ID.Time() <= event.Seq.Time().Add(earlyWindow)
+// needsEvent reports whether a record that once kept an event still does. A key
+// can come back into use, so for some it is not enough that the record is there.
+func needsEvent(keeper Record, event string) bool {
+	switch keeper := keeper.(type) {
+	case *Entity:
+		return slices.ContainsFunc(keeper.Held, func(h Held) bool { return h.Event == event })
+	case *Mailbox:
+		return slices.ContainsFunc(keeper.Letters, func(l Letter) bool { return l.Event == event })
+	}
+	return keeper != nil
 }
 
 // keep notes that a record refers to the event, which must last as long as it does.

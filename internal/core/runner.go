@@ -123,6 +123,28 @@ func (r *runner) end(status Status, reason string) (entry Ref) {
 	return entry
 }
 
+// needForEnd asks at once for many runs that are about to end, and then for the cells that they will leave.
+func (tx *tx) needForEnd(runs []Key) {
+	tx.need(runs)
+	var cells []Key
+	for _, key := range runs {
+		run := get[*Run](tx, key)
+		if run == nil {
+			continue
+		}
+		if run.KeyPlace != outside {
+			cells = append(cells, run.keyLine())
+		}
+		if run.Listening {
+			cells = append(cells, mailboxKey(run.Key))
+		}
+		if run.Telling.Notice != 0 {
+			cells = append(cells, noticeKey(run.Telling.Notice))
+		}
+	}
+	tx.need(cells)
+}
+
 // seal completes the run's record when the change has done all that it will.
 func (r *runner) seal() {
 	r.Updated = r.Now

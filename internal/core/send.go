@@ -1,30 +1,15 @@
 package core
 
 import (
-	"fmt"
+	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"baton.example/baton/internal/expr"
 	"baton.example/baton/internal/program"
 )
-
-// Post says which run of a notice makes the one post to a group chat.
-type Post struct {
-	Level int    `cbor:"1,keyasint,omitempty"`
-	Step  string `cbor:"2,keyasint"`
-	Run   ID     `cbor:"3,keyasint"`
-	// Outcome is StepSucceeded or StepInDoubt, once nobody else may try.
-	Outcome Outcome `cbor:"4,keyasint,omitempty"`
-}
-
-// Pace is the cell that spaces the sends on a channel, across all nodes.
-type Pace struct {
-	// Next is the first time that is not booked.
-	Next Time `cbor:"1,keyasint"`
-}
 
 // channel names the channel of the way that a thread is at, if it is at one.
 func (r *runner) channel(t *Thread) string {
@@ -81,20 +66,13 @@ func (r *runner) tendSend(t *Thread, step *program.Step, op *program.Send, spawn
 		}
 		return
 	}
-	why := strings.TrimPrefix(join.Trouble, "; ")
+	why := cmp.Or(strings.TrimPrefix(join.Trouble, "; "), "a channel was skipped")
 	t.Join = Join{} // A retry takes the step from its beginning.
-	if escalation := r.flow("").Escalation; escalation != nil && !r.Telling.Resent {
-		r.catch(t, r.record(t, StepFailed, &Entry{Note: why}), escalation)
-	} else {
-		r.fail(t, fault{message: why})
-	}
+	r.undeliverable(t, why)
 }
 
 // wayFailed ends a way without disturbing the others. The Send decides what that means.
 func (r *runner) wayFailed(t *Thread, channel, why string) {
-	if t.Call.Unknown && t.Call.Once {
-		r.markPost(t, StepInDoubt)
-	}
 	r.parent(t).Join.Trouble += "; " + channel + ": " + why
 	t.goTo(nil, r.Now)
 }
@@ -102,14 +80,26 @@ func (r *runner) wayFailed(t *Thread, channel, why string) {
 func (r *runner) waySucceeded(t *Thread) {
 	r.Telling.Sent = true
 	r.markPost(t, StepSucceeded)
+	if r.Goal == Expired || r.Goal == Suppressed { // This send was under way when the run was stopped.
+		r.Goal = Succeeded
+	}
+}
+
+const doubt = "it may have been sent, so it is not sent again"
+
+// doubtWay closes a channel to this run for good. Only an operator's resend, a run of its own, tries it again.
+func (r *runner) doubtWay(t *Thread) {
+	r.Telling.Doubted = append(slices.Clip(r.Telling.Doubted), r.channel(t))
+	r.markPost(t, StepInDoubt)
 }
 
 // prepareWay does what is needed before a way's call, and reports whether to make one.
 func (r *runner) prepareWay(v *evaluator, step *program.Step, op *program.Call) bool {
-	channel := r.Catalog.Channel(op.Channel)
-	switch {
-	case channel == nil:
-		v.err = fmt.Errorf("there is no channel %s", op.Channel)
+	v.err = r.reaches(op.Channel)
+	switch channel := r.Catalog.Channel(op.Channel); {
+	case v.err != nil:
+	case slices.Contains(r.Telling.Doubted, op.Channel):
+		v.err = errors.New(doubt)
 	case channel.Type == program.Inbox:
 		if r.mayTell(v.t) {
 			r.toInbox(v, step)
@@ -122,11 +112,12 @@ func (r *runner) prepareWay(v *evaluator, step *program.Step, op *program.Call) 
 
 // addMessage completes the overrides of a way with all else that its channel needs.
 func (r *runner) addMessage(overrides any, op *program.Call) map[string]any {
-	with := map[string]any{"channel": op.Channel, "to": map[string]any(r.receiver()), "notification": r.Name}
+	with := map[string]any{"channel": op.Channel, "to": map[string]any(r.receiver()), "notification": r.Name, "title": "", "body": ""}
 	maps.Copy(with, r.message())
 	if fields, ok := overrides.(map[string]any); ok {
 		maps.Copy(with, fields)
 	}
+	r.addDigest(with)
 	return with
 }
 
@@ -137,65 +128,12 @@ func (r *runner) message() map[string]any {
 	return message
 }
 
-// claimPost reports whether this run is the one to post to a group chat. If
-// another run is at it, this one waits to share its outcome, or to try in its place.
-func (r *runner) claimPost(v *evaluator, step *program.Step) bool {
-	if r.Telling.Notice == 0 || r.Telling.Resent {
-		return true
-	}
-	t, post := v.t, r.post(v.t)
-	posting := func(t *Thread) bool { return t.Step == step.ID && t.Wait != Stuck && t.Wait != PutOff }
-	switch {
-	case post.Outcome == StepSucceeded:
-		r.succeed(t, step, &Entry{Note: "posted once for all receivers, by run " + post.Run.String(), Output: orNull(nil)})
-	case post.Run == r.ID:
-		return true
-	case post.Outcome == StepInDoubt:
-		v.err = fmt.Errorf("run %s may have posted it", post.Run)
-	default:
-		if poster := get[*Run](r.tx, RunKey(post.Run)); poster == nil || !slices.ContainsFunc(poster.Threads, posting) {
-			post.Run = r.ID
-			return true
-		}
-		t.Wait, t.Due, t.Spins = PutOff, r.Now+min(max((r.Now-t.Since)/2, 200), 60_000), 0
-	}
-	return false
-}
-
-func (r *runner) post(t *Thread) *Post {
-	notice := edit[Notice](r.tx, noticeKey(r.Telling.Notice))
-	i := slices.IndexFunc(notice.Posts, func(p Post) bool { return p.Level == r.Part && p.Step == t.Step })
-	if i < 0 {
-		i, notice.Posts = len(notice.Posts), append(notice.Posts, Post{Level: r.Part, Step: t.Step, Run: r.ID})
-	}
-	return &notice.Posts[i]
-}
-
-func (r *runner) markPost(t *Thread, outcome Outcome) {
-	channel := r.Catalog.Channel(r.channel(t))
-	if r.Telling.Notice != 0 && !r.Telling.Resent && channel != nil && channel.Group {
-		r.post(t).Outcome = outcome
-	}
-}
-
 // maySend is the last look before each attempt on a channel.
 func (r *runner) maySend(t *Thread, name string) bool {
-	if !r.mayTell(t) {
+	if t.Call.Unknown && t.Call.Once { // A quarantine has cut the last attempt off.
+		r.doubtWay(t)
+		r.fail(t, fault{message: doubt})
 		return false
 	}
-	channel := r.Catalog.Channel(name)
-	// A booking that was missed by more than its own length would crowd the next ones.
-	if channel == nil || channel.Pace == 0 || t.Call.Booked != 0 && r.Now <= t.Call.Booked.Add(max(channel.Pace, time.Second/10)) {
-		return true
-	}
-	pace := edit[Pace](r.tx, Key{Table: Paces, Name: name})
-	at := max(r.Now, pace.Next)
-	if r.expiredAt(at) {
-		r.fail(t, fault{message: "its rate limit leaves no room before the notification expires"})
-		return false
-	}
-	pace.Next, t.Call.Booked, t.Due = at.Add(max(channel.Pace, time.Millisecond)), at, at
-	return at == r.Now
+	return r.mayTell(t) && r.keepPace(t, name)
 }
-
-func (p *Pace) clone() *Pace { return &Pace{p.Next} }

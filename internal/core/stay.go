@@ -60,9 +60,8 @@ func (m *mover) move(to *program.State, stays []Stay) {
 	}
 	m.Stays, m.State, m.Erase = stays, "", 0
 	if to != nil {
-		if m.State = to.Leaf().Name; to.Leaf().Final && m.machine.Retain > 0 {
-			m.Erase = m.Now.Add(m.machine.Retain)
-		}
+		m.State = to.Leaf().Name
+		m.Erase = m.retainedUntil()
 	}
 	m.countSelf(1)
 }
@@ -83,12 +82,7 @@ func (tx *tx) wakeEntity(key Key) {
 	}
 	m := tx.mover(tx.machineOf(e), e.Key)
 	due := func(at Time) bool { return at != 0 && at <= tx.Now }
-	for i := 0; i < len(m.Held); i++ {
-		if held := m.Held[i]; due(held.Until) {
-			m.dropHeld(i, fmt.Sprintf("%s %s did not come to take %s within %s", m.Machine, m.Key, held.Type, expr.FormatDuration(earlyWindow)))
-			i--
-		}
-	}
+	m.dropEarly()
 	// After an outage several may be due. They go in the order that they would have.
 	for {
 		first, at := -1, tx.Now+1
@@ -105,6 +99,9 @@ func (tx *tx) wakeEntity(key Key) {
 		} else {
 			m.timeOut(stay)
 		}
+	}
+	if due(m.Erase) && m.Exists() {
+		m.Erase = m.retainedUntil() // A save may have changed the rule since.
 	}
 	if due(m.Erase) {
 		m.erase()

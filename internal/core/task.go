@@ -70,6 +70,10 @@ func Tasks(key Key, record Record) []Task {
 		add(TimerLane, r.due())
 	case *Window:
 		add(TimerLane, r.Until)
+	case *Pace:
+		add(TimerLane, r.idle())
+	case *Inbox:
+		add(TimerLane, r.Trim)
 	case *Linger:
 		add(TimerLane, r.Due)
 	case *Schedule:

@@ -22,6 +22,10 @@ func (m Wake) apply(tx *tx) {
 		tx.wakeEntity(owner)
 	case Windows:
 		tx.sweepWindow(owner)
+	case Paces:
+		tx.sweepPace(owner)
+	case Inboxes:
+		tx.trimInbox(owner.Name)
 	case Lingers:
 		tx.wakeLinger(owner)
 	}

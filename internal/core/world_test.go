@@ -2,6 +2,9 @@ package core_test
 
 import (
 	"bytes"
+	"maps"
+	"math/rand/v2"
+	"slices"
 	"time"
 
 	"baton.example/baton/internal/compile"
@@ -17,20 +20,38 @@ type fataler interface {
 	Fatalf(string, ...any)
 }
 
-// world is a simulation that keeps only what would survive storage, and checks
-// that Apply changes no record that it was given.
+// world is a simulation that keeps only what would survive storage, and hides
+// half of the records until the core asks for them. It checks that Apply changes
+// no record that it was given, and writes over none that it has not read.
 type world struct {
 	*sim.Sim
 	t       fataler
 	catalog *program.Catalog
 	stored  map[core.Key][]byte
 	observe func(core.Change)
+	// broken is a table whose reads panic, as a bug in the core would.
+	broken core.Table
+	counts map[[2]string]*core.Count
 }
 
 func newWorld(t fataler) *world {
-	w := &world{Sim: sim.New(epoch), t: t, catalog: &program.Catalog{}, stored: map[core.Key][]byte{}}
+	w := &world{Sim: sim.New(epoch), t: t, catalog: &program.Catalog{}, stored: map[core.Key][]byte{}, counts: map[[2]string]*core.Count{}}
+	read, coin := map[core.Key]bool{}, rand.New(rand.NewPCG(1, 2))
+	w.Hide = func(key core.Key) bool {
+		if read[key] = true; key.Table == w.broken {
+			panic("a planned bug")
+		}
+		return coin.IntN(2) == 0
+	}
 	w.Observe = func(change core.Change) {
+		defer clear(read)
+		for _, count := range change.Counts {
+			w.count(count.Machine, count.State).Add(count)
+		}
 		for _, write := range change.Writes {
+			if w.stored[write.Key] != nil && !read[write.Key] {
+				t.Fatalf("record %+v was written without being read", write.Key)
+			}
 			delete(w.stored, write.Key)
 			if write.Record != nil {
 				w.stored[write.Key] = core.Marshal(write.Record)
@@ -64,11 +85,27 @@ func (w *world) define(text string) {
 	revision := w.catalog.Revision + 1
 	catalog := &program.Catalog{
 		Revision: revision, VarsRevision: revision, Vars: next.Vars, Flows: next.Flows, Retired: w.catalog.Retired,
+		Machines: next.Machines, Notifications: next.Notifications, Channels: next.Channels, Contacts: next.Contacts,
 	}
+	stamp := func(h *program.Header) { h.Version, h.Revision = revision, revision }
 	for _, flow := range next.Flows {
-		flow.Version, flow.Revision = revision, revision
+		stamp(&flow.Header)
 	}
-	for _, flow := range w.catalog.Flows {
+	for _, machine := range next.Machines {
+		stamp(&machine.Header)
+		for _, row := range machine.Rows {
+			if row.Steps != nil {
+				stamp(&row.Steps.Header)
+			}
+		}
+	}
+	for _, notification := range next.Notifications {
+		stamp(&notification.Header)
+		for _, level := range notification.Levels {
+			stamp(&level.Header)
+		}
+	}
+	for flow := range w.catalog.Triggered() {
 		catalog.Retired = append(catalog.Retired, flow.Listens...)
 	}
 	w.catalog = catalog.Index()
@@ -97,4 +134,123 @@ func (w *world) cells() (keys []core.Key) {
 		}
 	}
 	return keys
+}
+
+func (w *world) count(machine, state string) *core.Count {
+	name := [2]string{machine, state}
+	if w.counts[name] == nil {
+		w.counts[name] = &core.Count{}
+	}
+	return w.counts[name]
+}
+
+// runs lists the stored runs, oldest first.
+func (w *world) runs() (ids []core.ID) {
+	for key := range w.Records {
+		if key.Table == core.Runs {
+			ids = append(ids, key.ID)
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+// checkReferences checks that no record refers to one that has been deleted.
+func (w *world) checkReferences() {
+	w.t.Helper()
+	for key, record := range w.Records {
+		for _, target := range references(key, record) {
+			if w.Records[target] == nil {
+				w.t.Fatalf("%T %+v refers to %+v, which is gone", record, record, target)
+			}
+		}
+	}
+}
+
+func references(key core.Key, record core.Record) (keys []core.Key) {
+	event := func(name string) { keys = append(keys, core.Key{Table: core.Events, Name: name}) }
+	pages := func(owner core.ID, n int64) {
+		for ; n > 0; n-- {
+			keys = append(keys, core.PageKey(owner, n))
+		}
+	}
+	runs := func(ids ...core.ID) {
+		for _, id := range ids {
+			keys = append(keys, core.RunKey(id))
+		}
+	}
+	switch r := record.(type) {
+	case *core.Run:
+		if pages(r.ID, r.Pages); !r.Erasing {
+			event(r.Event)
+		}
+		if r.Telling.Notice != 0 && !r.Status.Final() {
+			keys = append(keys, core.Key{Table: core.Notices, N: int64(r.Telling.Notice)})
+		}
+	case *core.Entity:
+		pages(r.ID, r.Pages)
+		for _, held := range r.Held {
+			event(held.Event)
+		}
+	case *core.Page:
+		for _, e := range r.Entries {
+			if e.Move != nil && e.Move.ID != "" {
+				keys = append(keys, core.EventKey(e.Move.Source, e.Move.ID))
+			}
+		}
+	case *core.DeadLetter:
+		if r.Raw == nil {
+			keys = append(keys, core.EventKey(r.Source, r.Event))
+		}
+	case *core.Mailbox:
+		for _, member := range r.Members {
+			runs(member.Run)
+		}
+		for _, letter := range r.Letters {
+			event(letter.Event)
+		}
+	case *core.Line:
+		runs(r.Holders...)
+	case *core.Chunk:
+		runs(r.Runs...)
+	case *core.Notice:
+		runs(r.Runs...)
+	case *core.Inbox:
+		for n := r.Dropped + 1; n <= r.Last; n++ {
+			keys = append(keys, core.InboxItemKey(key.Name, n))
+		}
+	}
+	return keys
+}
+
+// checkAllExpires discards the dead letters, erases the entities and lets retention
+// take the rest. Every run must have ended.
+func (w *world) checkAllExpires() {
+	w.t.Helper()
+	w.Advance(time.Hour)
+	var messages []core.Message
+	for _, key := range slices.SortedFunc(maps.Keys(w.Records), func(a, b core.Key) int { return bytes.Compare(a.Bytes(), b.Bytes()) }) {
+		switch record := w.Records[key].(type) {
+		case *core.DeadLetter:
+			messages = append(messages, core.Discard{Letter: record.ID})
+		case *core.Entity:
+			messages = append(messages, core.Erase{Machine: record.Machine, Key: record.Key})
+		case *core.Blocked:
+			messages = append(messages, core.Block{Address: record.Address, Remove: true})
+		}
+	}
+	for _, message := range messages {
+		check(w.t, func() (any, error) { return w.Do(message) })
+		w.checkReferences()
+	}
+	for range 3 {
+		w.Advance(w.Limits.Retain + time.Second)
+		w.Sweep()
+		w.checkReferences()
+	}
+	for key, record := range w.Records {
+		if key.Table != core.Cursors {
+			w.t.Fatalf("%T %+v is left behind: %+v", record, key, record)
+		}
+	}
 }

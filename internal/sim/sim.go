@@ -27,6 +27,9 @@ type Sim struct {
 	Calls []core.Call
 	// Observe, if set, sees each change after it is stored.
 	Observe func(core.Change)
+	// Hide, if set, is asked once about each record that a message reads. One that
+	// it hides is not known until the core has asked for it, as with a cold cache.
+	Hide func(core.Key) bool
 
 	catalogs []*program.Catalog
 	// tasks leaves out the leases of calls: here a call is never lost unless Crash says so.
@@ -109,6 +112,35 @@ func (s *Sim) Crash(downtime time.Duration) {
 	s.Advance(0)
 }
 
+// Sweep does a server's round of retention, over the runs and events that have reached its age.
+func (s *Sim) Sweep() {
+	to := core.FirstID(s.Now.Add(-s.Limits.Retain))
+	for _, table := range []core.Table{core.Runs, core.Events} {
+		sweep := core.Sweep{Table: table, To: to}
+		if cursor, ok := s.Records[core.CursorKey(table)].(*core.Cursor); ok {
+			sweep.From = cursor.At
+		}
+		for key, record := range s.Records {
+			id := key.ID
+			if event, ok := record.(*core.Event); ok {
+				id = event.Seq
+			}
+			if key.Table == table && sweep.From < id && id <= to {
+				sweep.Keys = append(sweep.Keys, key)
+			}
+		}
+		slices.SortFunc(sweep.Keys, func(a, b core.Key) int { return bytes.Compare(a.Bytes(), b.Bytes()) })
+		s.apply(sweep)
+	}
+	s.Advance(0)
+}
+
+// Entity returns an entity, or nil.
+func (s *Sim) Entity(machine, key string) *core.Entity {
+	entity, _ := s.Records[core.EntityKey(machine, key)].(*core.Entity)
+	return entity
+}
+
 // Run returns a run, or nil.
 func (s *Sim) Run(id core.ID) *core.Run {
 	run, _ := s.Records[core.RunKey(id)].(*core.Run)
@@ -134,10 +166,20 @@ func (s *Sim) nextTasks(end core.Time) (next []core.Task) {
 }
 
 func (s *Sim) apply(message core.Message) core.Change {
-	change := core.Apply(core.World{
+	world := core.World{
 		Catalog: s.catalogs[len(s.catalogs)-1], Limits: &s.Limits, View: s,
 		Now: s.Now, LastID: max(s.lastID, core.FirstID(s.Now)),
-	}, message)
+	}
+	cold := coldView{s, map[core.Key]bool{}}
+	if s.Hide != nil {
+		world.View = cold
+	}
+	change := core.Apply(world, message)
+	for ; change.Needs != nil; change = core.Apply(world, message) {
+		for _, key := range change.Needs {
+			cold.hidden[key] = false
+		}
+	}
 	s.lastID = change.LastID
 	for _, offer := range change.Offers {
 		s.lastID++
@@ -164,4 +206,20 @@ func (s *Sim) store(write core.Write) {
 			s.tasks[write.Key] = append(s.tasks[write.Key], task)
 		}
 	}
+}
+
+// coldView is the simulation as one message sees it, less what Hide hides.
+type coldView struct {
+	*Sim
+	hidden map[core.Key]bool
+}
+
+func (v coldView) Get(key core.Key) (core.Record, bool) {
+	if _, asked := v.hidden[key]; !asked {
+		v.hidden[key] = v.Hide(key)
+	}
+	if v.hidden[key] {
+		return nil, false
+	}
+	return v.Sim.Get(key)
 }

@@ -1,0 +1,50 @@
+package core
+
+import "cmp"
+
+// AckPlaceholder stands for the link in a stored message. The link lets its
+// holder acknowledge, so it is made only when the message goes out.
+const AckPlaceholder = "${ack_url}"
+
+// ack ends every run of the notice: nobody else needs to be told.
+func (r *runner) ack(m Operate) {
+	runs := []Key{RunKey(r.ID)}
+	if r.Telling.Notice != 0 {
+		if notice := get[*Notice](r.tx, noticeKey(r.Telling.Notice)); notice != nil {
+			for _, id := range notice.Runs {
+				runs = append(runs, RunKey(id))
+			}
+		}
+	}
+	r.needForEnd(runs)
+	by := cmp.Or(m.By, "someone")
+	for _, key := range runs {
+		other := r.resume(key.ID)
+		if other.Telling.AckedBy != "" {
+			continue
+		}
+		// One that is only about to fail is ended too, or it would wait for a person who has already come.
+		if other.Telling.AckedBy = by; other.Status.Final() || other.Unwinding || other.Goal != 0 && other.Goal != Undone {
+			continue
+		}
+		goal := Suppressed
+		if other.Telling.Sent || other == r {
+			goal = Succeeded
+		}
+		other.interrupt(goal, "acknowledged by "+by)
+	}
+}
+
+// resend tells the run's receiver again, by the current version, in a run of its own.
+func (r *runner) resend(Operate) {
+	n := r.current().Notifications[r.Name]
+	if n == nil {
+		r.refuse(Conflict, "there is no notification %s any more", r.Name)
+	}
+	telling := Telling{Resent: true}
+	if r.Telling.Notice != 0 && get[*Notice](r.tx, noticeKey(r.Telling.Notice)) != nil {
+		telling.Notice = r.Telling.Notice
+	}
+	runs := r.tellMore(n.Levels[min(r.Part, len(n.Levels)-1)], r.Catalog.Revision, telling, []Receiver{r.receiver()})
+	r.change.Reply = r.open(runs[0]).Run
+}

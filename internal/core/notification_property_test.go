@@ -1,0 +1,145 @@
+package core_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"baton.example/baton/internal/core"
+	"baton.example/baton/internal/expr"
+)
+
+const channels = `
+{kind: channel, name: sms, type: twilio, account_sid: AC1, auth_token: "${secrets.SMS}", from: "+14155552671"}
+---
+{kind: channel, name: chat, type: slack, url: "${secrets.CHAT}"}
+---
+{kind: channel, name: hook, type: webhook, url: "http://shop.test/"}
+---
+`
+
+var people = []any{
+	map[string]any{"id": "ann", "phone": "13800000000"},
+	map[string]any{"id": "bob"},
+	map[string]any{"phone": "13900000000"},
+}
+
+// drawNotification returns a notification, and how many it lets through to a receiver in a minute.
+func drawNotification(t *rapid.T) (text string, limit int) {
+	pick := func(label string, options ...string) string { return rapid.SampledFrom(options).Draw(t, label) }
+	ways := rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"sms", "chat", "hook", "inbox"}), 1, 4, rapid.ID).Draw(t, "channels")
+	fields := []string{
+		"kind: notification\nname: n\nkey: payload.k\ncancel_on: [stop]\nbody: ${payload.n}",
+		"channels: [" + strings.Join(ways, ", ") + "]",
+		pick("fanout", "", "fanout: true"),
+		pick("overlap", "", "", "overlap: queue", "overlap: skip"),
+		pick("expires", "", "expires: 70s"),
+		pick("quiet", "", `quiet: {from: "00:01", to: "00:03", zone: UTC}`),
+		pick("escalate", "", "escalate: [{after: 40s, to: {id: bob}}, {after: 1m, to: [{id: bob}, {id: cy}], channels: [chat, inbox]}]"),
+	}
+	if limit = rapid.IntRange(0, 2).Draw(t, "limit"); limit > 0 {
+		fields = append(fields, fmt.Sprintf("limit: {count: %d, per: 1m, over: %s}", limit, pick("over", "drop", "delay", "digest")))
+	}
+	return channels + strings.Join(fields, "\n"), limit
+}
+
+// providers is the outside world's ledger of messages.
+type providers struct {
+	w *world
+	// closed holds the messages that must not be sent again.
+	closed map[string]bool
+	// passes holds, by receiver, the times at which the limit let a message through.
+	passes map[string][]core.Time
+	limit  int
+}
+
+// message names what must arrive once: a run's message on a channel, or a notice's post to the group.
+func (p *providers) message(id core.ID, step string) string {
+	if run := p.w.Run(id); run != nil && step == "send/chat" && run.Telling.Notice != 0 && !run.Telling.Resent {
+		return fmt.Sprint("post of notice ", run.Telling.Notice, " at level ", run.Part)
+	}
+	return fmt.Sprint(step, " of run ", id)
+}
+
+func (p *providers) answered(call core.Call, failure *core.Failure) {
+	name, repeatable := p.message(call.Run, call.Step), call.Step == "send/hook"
+	if failure == nil && p.w.claimed(call) || !repeatable && (failure == nil || failure.Unknown) {
+		p.closed[name] = true
+	}
+}
+
+func (p *providers) follow(t *rapid.T, change core.Change) {
+	for _, offer := range change.Offers {
+		name := p.message(offer.Run, offer.Step)
+		if p.closed[name] {
+			t.Fatalf("%s is sent again: %s", name, expr.Encode(offer.With))
+		}
+		for _, other := range p.w.Calls[:len(p.w.Calls)-len(change.Offers)] {
+			if offer.Step != "send/hook" && p.message(other.Run, other.Step) == name && p.w.claimed(other) {
+				t.Fatalf("%s is sent twice at once", name)
+			}
+		}
+	}
+	for _, write := range change.Writes {
+		switch record := write.Record.(type) {
+		case *core.InboxItem:
+			name := p.message(record.Run, "send/inbox")
+			if p.closed[name] {
+				t.Fatalf("%s is delivered again", name)
+			}
+			p.closed[name] = true
+		case *core.Page:
+			p.followLimit(t, p.w.Run(write.Key.ID), record)
+		}
+	}
+}
+
+func (p *providers) followLimit(t *rapid.T, run *core.Run, page *core.Page) {
+	for _, e := range page.Entries {
+		if e.Step != "limit" || e.Outcome != core.StepSucceeded || run.Telling.Resent {
+			continue
+		}
+		passes := append(p.passes[run.Receiver], page.At)
+		if n := len(passes); n > p.limit && page.At < passes[n-1-p.limit].Add(time.Minute) {
+			t.Fatalf("%s was let through at %v, over the limit of %d a minute", run.Receiver, passes, p.limit)
+		}
+		p.passes[run.Receiver] = passes
+	}
+}
+
+// TestRandomNotificationsArriveOnce throws failures, crashes and operators at generated
+// notifications, and then checks that each comes to an end and leaves nothing behind.
+func TestRandomNotificationsArriveOnce(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := newWorld(t)
+		w.Limits.Retain = 3 * time.Minute
+		text, limit := drawNotification(t)
+		outside := &providers{w: w, closed: map[string]bool{}, passes: map[string][]core.Time{}, limit: limit}
+		w.observe = func(change core.Change) {
+			checkNoPanic(t, change)
+			outside.follow(t, change)
+		}
+		w.define(text)
+		data := func(t *rapid.T) string {
+			return fmt.Sprintf(`{"k": %d, "n": "hi"}`, rapid.IntRange(0, 1).Draw(t, "key"))
+		}
+		actions := troubles(w, outside.answered, core.OpRetry, core.OpCancel, core.OpPause, core.OpResume, core.OpAck, core.OpResend)
+		actions["notify"] = func(t *rapid.T) {
+			to := rapid.SliceOfN(rapid.SampledFrom(people), 1, 3).Draw(t, "to")
+			check(t, func() (any, error) { return w.Do(core.Notify{Name: "n", To: to, Data: []byte(data(t))}) })
+		}
+		actions["notify more"] = actions["notify"]
+		actions["stop"] = func(t *rapid.T) { w.send("stop", "", data(t)) }
+		actions["block"] = func(t *rapid.T) {
+			_, _ = w.Do(core.Block{Address: "138 0000 0000", Remove: rapid.Bool().Draw(t, "remove")})
+		}
+		actions[""] = func(t *rapid.T) { checkLive(t, w) }
+		t.Repeat(actions)
+
+		finishRuns(t, w, outside.answered)
+		w.checkAllExpires()
+	})
+}
