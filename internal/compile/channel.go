@@ -151,7 +151,7 @@ func (c *flowCompiler) ways(docs []spec.Way, send *program.Step) (steps []*progr
 				Lane: func(any) (string, error) { return lane, nil },
 			},
 		}
-		if c.out.Steps[step.ID] != nil {
+		if other := c.out.Steps[step.ID]; other != nil && other.Within == send {
 			c.Add(doc.Name.Pos(), "duplicate-name", "the channel "+spec.Quote(name)+" is listed twice", "list it once; for more attempts, give it retry")
 		}
 		c.out.Steps[step.ID], c.unit.ways, steps = step, append(c.unit.ways, used), append(steps, step)

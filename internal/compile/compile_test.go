@@ -30,7 +30,7 @@ func TestLowering(t *testing.T) {
 	steps := flow.Steps
 	reserve := steps["reserve"].Op.(*program.Call)
 	text := func(t *expr.Template) any { return must(t.Render(&expr.Env{})) }
-	for i, c := range [][2]any{
+	checkRows(t, [][2]any{
 		{flow.Header, program.Header{Name: "订单", Version: 1, Revision: 1}},
 		{flow.Priority, 10},
 		{flow.Overlap, program.Queue},
@@ -51,7 +51,13 @@ func TestLowering(t *testing.T) {
 		{catalog.Brokers["main"].Exchange, "baton.events"},
 		{catalog.Brokers["main"].Queues, []program.BrokerQueue{{Name: "orders", Bind: []string{"order.*"}, Prefetch: 256}, {Name: "risk", Bind: []string{"risk.#"}, Prefetch: 50, Classic: true}}},
 		{catalog.Hooks["carrier"].HMACSecret.Secrets(), []string{"CARRIER"}},
-	} {
+	})
+}
+
+// checkRows compares pairs of what was got and what is wanted.
+func checkRows(t *testing.T, rows [][2]any) {
+	t.Helper()
+	for i, c := range rows {
 		if !reflect.DeepEqual(c[0], c[1]) {
 			t.Errorf("row %d: got %+v, want %+v", i, c[0], c[1])
 		}
@@ -99,11 +105,10 @@ func TestInput(t *testing.T) {
 	}
 }
 
-// In each text, § marks where the one problem must be reported.
 func TestProblems(t *testing.T) {
 	step := func(text string) string { return head + "steps:\n- id: a\n  " + text }
 	const waits = "---\nkind: flow\nname: w\nsteps: [{id: a, wait: {event: e, key: payload.id}, timeout: 1s}]\n"
-	for _, c := range []struct{ code, says, text string }{
+	checkProblems(t, []problem{
 		{"expression", "", step("fail: 订单 ${1 + §nope}")},
 		{"expression", "", step(`fail: "a\n\"b\" \u00e9 ${§nope}"`)},
 		{"expression", "", step("fail: 'it''s ${§nope}'")},
@@ -151,7 +156,15 @@ func TestProblems(t *testing.T) {
 		{"expression", "fixed type", "kind: hook\nname: h\ntype: §order.paid\ntoken: ${secrets.T}"},
 		{"url", "amqp://", "kind: broker\nname: b\nurl: §http://x"},
 		{"rate", "", "kind: target\nname: a\nhost: x\nrate: §100"},
-	} {
+	})
+}
+
+// In a problem's text, § marks where it must be reported, as the only one.
+type problem struct{ code, says, text string }
+
+func checkProblems(t *testing.T, cases []problem) {
+	t.Helper()
+	for _, c := range cases {
 		before, after, _ := strings.Cut(c.text, "§")
 		lines := strings.Split(before, "\n")
 		want := spec.Pos{File: "source1", Line: len(lines), Column: len([]rune(lines[len(lines)-1])) + 1}
@@ -187,7 +200,7 @@ func TestAllowed(t *testing.T) {
 // FuzzLoad checks that any text gives a catalog or positioned problems, and that
 // the stored source of each document reads back as the same document.
 func FuzzLoad(f *testing.F) {
-	for doc := range strings.SplitSeq(shop(), "---\n") {
+	for doc := range strings.SplitSeq(shop()+"---\n"+desk(), "---\n") {
 		f.Add(doc)
 	}
 	f.Add(`[{"kind": "vars", "name": "v", "values": {"a": "\ud83d\ude00"}}]`)

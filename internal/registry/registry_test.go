@@ -203,3 +203,53 @@ func TestManyDefinitions(t *testing.T) {
 		t.Errorf("saving one flow allocates %.0f times for each other flow", perFlow)
 	}
 }
+
+func TestMachinesAndChannelsExtendReach(t *testing.T) {
+	const (
+		mail = "kind: channel\nname: mail\ntype: smtp\nfrom: a@a.test\nusername: u\npassword: ${secrets.P}\n"
+		sms  = "kind: channel\nname: sms\ntype: aliyun-sms\nkey_id: k\nkey_secret: ${secrets.K}\n"
+		call = "{id: a, do: http, with: {url: 'https://c.test'}}"
+	)
+	r := open(t, sqlite(t))
+	must(save(r, true, mail+"host: a.test", sms+"sign_name: one"))
+	must(save(r, false, mail+"host: a.test\nrate: 1/s", sms+"sign_name: two"))
+	for doc, refusal := range map[string]string{
+		mail + "host: c.test":                                        `new host "c.test"`,
+		mail + "host: a.test\nport: 2525":                            `new host "a.test:2525"`,
+		mail + "host: a.test\ntls: none":                             "secrets.P",
+		sms + "sign_name: two\nurl: https://a.test":                  "secrets.K",
+		"kind: channel\nname: c\ntype: webhook\nurl: https://c.test": "new host",
+		"kind: machine\nname: m\nstates: {a: {}}\ntransitions: [{from: a, event: e, steps: [" + call + "]}]": "new host",
+		"kind: notification\nname: n\nchannels: inbox\nchain: [" + call + ", render, route, send]":           "new host",
+	} {
+		_, err := save(r, false, doc)
+		says(t, err, "only an admin")
+		says(t, err, refusal)
+	}
+}
+
+func TestOnlyAnAdminDeletesAVarThatHidesAHost(t *testing.T) {
+	r := open(t, sqlite(t))
+	must(save(r, true, vars("shop: 'https://a.test'"), flow("f", `steps: [{id: a, do: http, with: {url: '${vars.shop ?? "https://b.test"}'}}]`)))
+	says(t, r.Delete(t.Context(), "vars", "v", "bo", false), "only an admin")
+	equal(t, r.Delete(t.Context(), "vars", "v", "bo", true), nil)
+}
+
+func TestLinksHoldAcrossSaves(t *testing.T) {
+	const notification = "kind: notification\nname: n\nto: ann\nchannels: c\nkey: payload.id\n"
+	db := sqlite(t)
+	r := open(t, db)
+	must(save(r, false, flow("f", ""), "kind: contact\nname: ann", "kind: channel\nname: c\ntype: inbox", notification+"cancel_on: a",
+		"kind: machine\nname: m\nstates: {a: {}}\ntransitions: [{from: a, event: e, steps: [{id: a, call: f}]}]"))
+	_, err := save(r, false, flow("f", "steps: [{id: a, sleep: 1s}]"))
+	says(t, err, `machine/m@1:4:57: "f" can sleep`)
+	for kind, name := range map[string]string{"flow": "f", "contact": "ann", "channel": "c"} {
+		equal(t, errors.Is(r.Delete(t.Context(), kind, name, "bo", true), registry.ErrInUse), true)
+	}
+
+	must(save(r, false, notification+"cancel_on: b"))
+	retired := open(t, db).Current().Retired
+	equal(t, []any{len(retired), retired[0].Pattern}, []any{1, "a"})
+	commented := must(save(r, false, notification+"cancel_on: b # why")).Definitions[0]
+	equal(t, []any{commented.Version, commented.Source}, []any{int64(3), notification + "cancel_on: b # why\n"})
+}

@@ -197,7 +197,7 @@ func TestSchemaAcceptsExamples(t *testing.T) {
 		return schema.Validate(v)
 	}
 	paths, _ := filepath.Glob("../../examples/*/*.yaml")
-	for _, path := range append(paths, "../compile/testdata/shop.yaml") {
+	for _, path := range append(paths, "../compile/testdata/shop.yaml", "../compile/testdata/desk.yaml") {
 		text, _ := os.ReadFile(path)
 		docs, problems := parse(string(text))
 		if len(docs) == 0 || len(problems) > 0 {
@@ -211,5 +211,8 @@ func TestSchemaAcceptsExamples(t *testing.T) {
 	}
 	if validate(flow+"steps: [{id: a, slep: 1s}]") == nil {
 		t.Error("the schema accepts an unknown field")
+	}
+	if validate("kind: channel\nname: c\ntype: slack\nurl: x\nsign_name: x") == nil {
+		t.Error("the schema accepts a setting of another type of channel")
 	}
 }
