@@ -159,7 +159,11 @@ func (tx *tx) tell(flow *program.Flow, revision int64, event *Event, key string,
 		tx.needForChain(flow, runners)
 	}
 	for _, r := range runners {
-		r.launch(flow)
+		if flow.Enabled || telling.Resent {
+			r.launch(flow)
+		} else { // Switching a message off must not fail the flows that send it.
+			r.end(Suppressed, "the notification is not enabled")
+		}
 	}
 	return ids
 }

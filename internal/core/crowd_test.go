@@ -1,0 +1,77 @@
+package core_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"baton.example/baton/internal/core"
+)
+
+// coldView knows only the records that the core has asked for.
+type coldView struct {
+	*world
+	loaded map[core.Key]bool
+}
+
+func (v coldView) Get(key core.Key) (core.Record, bool) {
+	record, _ := v.world.Get(key)
+	return record, v.loaded[key]
+}
+
+// loads counts the trips to the store that a message takes with nothing cached.
+func (w *world) loads(now core.Time, message core.Message) (n int) {
+	view := coldView{w, map[core.Key]bool{}}
+	for ; ; n++ {
+		change := core.Apply(core.World{Catalog: w.catalog, Limits: &w.Limits, View: view, Now: now, LastID: core.FirstID(now + 1)}, message)
+		if change.Err != nil {
+			w.t.Fatalf("%v", change.Err)
+		}
+		if change.Needs == nil {
+			return n
+		}
+		for _, key := range change.Needs {
+			view.loaded[key] = true
+		}
+	}
+}
+
+// TestACrowdIsLoadedAtOnce guards against a trip to the store, and an Apply from the top, for each run.
+func TestACrowdIsLoadedAtOnce(t *testing.T) {
+	const crowd, most = 100, 10
+	w := newWorld(t)
+	w.Hide, w.Observe = nil, nil
+	w.define(channels + `
+kind: notification
+name: n
+key: payload.k
+overlap: queue
+cancel_on: [stop]
+limit: {count: 1, per: 1m, over: digest}
+body: hi
+channels: [hook]`)
+	var everyone []any
+	for i := range crowd {
+		everyone = append(everyone, map[string]any{"id": fmt.Sprint("u", i)})
+	}
+	measure := func(what string, now core.Time, message core.Message) {
+		if n := w.loads(now, message); n > most {
+			t.Errorf("%s takes %d loads for %d runs", what, n, crowd)
+		}
+	}
+	notify := core.Notify{Name: "n", To: everyone, Data: []byte(`{"k": "all"}`)}
+	measure("notifying", w.Now, notify)
+	runs := check(t, func() (any, error) { return w.Do(notify) }).(core.Accepted).Runs
+	for len(w.Calls) > 0 {
+		w.Answer(w.Calls[0], nil, &core.Failure{Message: "400"})
+	}
+	measure("acknowledging", w.Now, core.Operate{Run: runs[0], Op: core.OpAck})
+	measure("cancelling", w.Now, core.Publish{Event: core.Event{Source: "test", Type: "stop", Data: notify.Data}})
+
+	for i := range crowd {
+		runs = check(t, func() (any, error) {
+			return w.Do(core.Notify{Name: "n", To: everyone[0], Data: fmt.Appendf(nil, `{"k": %d}`, i)})
+		}).(core.Accepted).Runs
+	}
+	measure("a digest", w.Now.Add(time.Minute), core.Wake{Task: core.Task{Lane: core.TimerLane, Owner: core.RunKey(runs[0])}, Room: 1})
+}
