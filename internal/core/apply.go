@@ -65,18 +65,18 @@ type Log struct {
 
 // Apply returns the effect of a message. It changes nothing that it is given.
 func Apply(world World, message Message) (change Change) {
+	tx := &tx{World: world}
 	defer func() {
 		switch stop := recover().(type) {
 		case nil:
 		case missing:
 			change = Change{Needs: stop}
 		case *Refusal:
-			change = Change{Err: stop, LastID: world.LastID}
+			change = Change{Err: stop, Current: tx.change.Current, LastID: world.LastID}
 		default:
 			change = contain(world, message, fmt.Sprint("internal error: ", stop))
 		}
 	}()
-	tx := &tx{World: world}
 	message.apply(tx)
 	tx.finish()
 	return tx.change
@@ -205,17 +205,22 @@ func get[R Record](tx *tx, key Key) R {
 	return typed
 }
 
+// editable is a record whose clone shares nothing that a change may write to.
+type editable interface {
+	Record
+	clone() Record
+}
+
 // edit returns this change's own copy of a cell, which is blank if it was absent.
 func edit[C any, P interface {
 	*C
-	Record
-	clone() P
+	editable
 }](tx *tx, key Key) P {
 	cell := get[P](tx, key)
 	if _, own := tx.written[key]; cell == nil {
 		cell = new(C)
 	} else if !own {
-		cell = cell.clone()
+		cell = cell.clone().(P)
 	}
 	tx.put(key, cell)
 	return cell

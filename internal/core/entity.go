@@ -140,7 +140,7 @@ func tables(m *program.Machine, state *program.State) func(func(program.Table, [
 	}
 }
 
-func (e *Entity) clone() *Entity {
+func (e *Entity) clone() Record {
 	entity := *e
 	entity.Stays, entity.Held = slices.Clone(e.Stays), slices.Clone(e.Held)
 	return &entity

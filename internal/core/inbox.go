@@ -47,12 +47,12 @@ func InboxItemKey(receiver string, n int64) Key { return Key{Table: InboxItems, 
 // IsRead reports whether a message of this inbox has been read.
 func (b *Inbox) IsRead(item *InboxItem) bool { return item.Read || item.N <= b.ReadThrough }
 
-func (b *Inbox) clone() *Inbox {
+func (b *Inbox) clone() Record {
 	box := *b
 	return &box
 }
 
-func (i *InboxItem) clone() *InboxItem {
+func (i *InboxItem) clone() Record {
 	item := *i
 	return &item
 }

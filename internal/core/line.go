@@ -35,8 +35,8 @@ const (
 
 func (p Place) waiting() bool { return p > 0 }
 
-func (l *Line) clone() *Line   { return &Line{slices.Clone(l.Holders), l.Waiting, l.Front, l.Back} }
-func (c *Chunk) clone() *Chunk { return &Chunk{slices.Clone(c.Runs)} }
+func (l *Line) clone() Record  { return &Line{slices.Clone(l.Holders), l.Waiting, l.Front, l.Back} }
+func (c *Chunk) clone() Record { return &Chunk{slices.Clone(c.Runs)} }
 
 func chunkKey(line Key, n int64) Key { return Key{Table: Chunks, Name: line.Name, N: n} }
 

@@ -40,7 +40,7 @@ type Letter struct {
 
 func mailboxKey(key string) Key { return Key{Table: Mailboxes, Name: key} }
 
-func (b *Mailbox) clone() *Mailbox {
+func (b *Mailbox) clone() Record {
 	return &Mailbox{slices.Clone(b.Members), slices.Clone(b.Letters), b.Sweep}
 }
 

@@ -56,7 +56,7 @@ type Notice struct {
 	Posts []Post `cbor:"3,keyasint,omitempty"`
 }
 
-func (n *Notice) clone() *Notice {
+func (n *Notice) clone() Record {
 	return &Notice{slices.Clone(n.Runs), n.Level, slices.Clone(n.Posts)}
 }
 

@@ -25,7 +25,7 @@ func (r *runner) keepPace(t *Thread, name string) bool {
 	return at == r.Now
 }
 
-func (p *Pace) clone() *Pace { return &Pace{p.Next} }
+func (p *Pace) clone() Record { return &Pace{p.Next} }
 
 // idle is when the cell may go. It is rounded, so that a busy channel seldom moves its task.
 func (p *Pace) idle() Time { return (p.Next/leaseGrain + 1) * leaseGrain }

@@ -22,7 +22,7 @@ type Window struct {
 	Until Time `cbor:"4,keyasint"`
 }
 
-func (w *Window) clone() *Window {
+func (w *Window) clone() Record {
 	return &Window{slices.Clone(w.Passes), slices.Clone(w.Turns), slices.Clone(w.Held), w.Unlisted, w.Until}
 }
 
