@@ -160,7 +160,7 @@ func (b *batch) keep(j *job, message core.Message, change *core.Change) {
 
 func (b *batch) store() error {
 	b.collect(&b.out)
-	if len(b.out.Writes)+len(b.out.Checks)+len(b.out.Done) == 0 {
+	if len(b.out.Writes)+len(b.out.Checks)+len(b.out.Done) == 0 && b.out.Revision < 0 {
 		return nil
 	}
 	err := b.config.Store.Commit(b.life, &b.out)
