@@ -18,7 +18,11 @@ import (
 	"baton.example/baton/internal/testenv"
 )
 
-const adminToken = "the-admin-token"
+const (
+	adminToken = "the-admin-token"
+	// publicURL only begins links. No request goes to it.
+	publicURL = "https://baton.example"
+)
 
 // client talks to a real node with one token.
 type client struct {
@@ -33,6 +37,7 @@ func open(t *testing.T, options baton.Options) client {
 		options.DB = filepath.Join(t.TempDir(), "baton.db")
 	}
 	options.Token, options.Logger = adminToken, slog.New(slog.NewTextHandler(t.Output(), nil))
+	options.PublicURL = publicURL
 	node, err := baton.Open(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)

@@ -2,6 +2,7 @@ package intake
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/csv"
 	"errors"
 	"io"
@@ -16,8 +17,12 @@ import (
 	"baton.example/baton/internal/core"
 )
 
-// rowBytes bounds a row, so that a quote left open does not take in the whole file.
-const rowBytes = 64 << 10
+const (
+	// rowBytes bounds a row, so that a quote left open does not take in the whole file.
+	rowBytes = 64 << 10
+	// maxTitleRows is how far down a header may stand.
+	maxTitleRows = 10
+)
 
 // Blocklist reads one address a line, or CSV of an address and a reason, with or without a header.
 // An error is the last thing it yields, and says that the rest cannot be read.
@@ -26,17 +31,24 @@ func Blocklist(file io.Reader, region string) iter.Seq2[Line[core.Block], error]
 		bounded := &io.LimitedReader{R: asUTF8(file), N: rowBytes}
 		text := bufio.NewReader(bounded)
 		start, _ := text.Peek(text.Size())
+		if bytes.Contains(start, []byte("\r")) && !bytes.Contains(start, []byte("\n")) {
+			yield(Line[core.Block]{}, invalid("the lines end in CR alone: save the file as CSV UTF-8"))
+			return
+		}
 		rows := csv.NewReader(text)
 		rows.Comma, rows.FieldsPerRecord, rows.ReuseRecord = separator(string(start)), -1, true
 		rows.TrimLeadingSpace = rows.Comma != '\t'
 		layout, line := columns{reason: 1, width: 2}, Line[core.Block]{}
+		// The first rows wait here until it is clear that no header follows them.
+		var held []Line[core.Block]
 		for ; ; bounded.N = rowBytes {
 			cells, err := rows.Read()
+			over := errors.Is(err, io.EOF)
 			switch {
 			case bounded.N == 0:
 				err = tooLarge("the row after line %d is longer than the limit of %d bytes", line.Number, rowBytes)
-			case errors.Is(err, io.EOF):
-				return
+			case over:
+				err = nil
 			case err != nil:
 				err = within("the file cannot be read as CSV", err)
 			default:
@@ -48,9 +60,23 @@ func Blocklist(file io.Reader, region string) iter.Seq2[Line[core.Block], error]
 				return
 			}
 			if len(cells) > 0 {
-				if line.Message, line.Err = layout.read(cells, region); !yield(line, nil) {
-					return
+				line.Message, line.Err = layout.read(cells, region)
+				held = append(held, line)
+			} else if layout.settled {
+				for i := range held {
+					held[i].Err = invalid("it stands above the header")
 				}
+			}
+			if layout.settled = layout.settled || over || len(held) > maxTitleRows; layout.settled {
+				for _, line := range held {
+					if !yield(line, nil) {
+						return
+					}
+				}
+				held = held[:0]
+			}
+			if over {
+				return
 			}
 		}
 	}
@@ -92,7 +118,7 @@ func (c *columns) sift(cells []string) ([]string, error) {
 	}
 	// Only the first rows can be a header: further on, "email" is somebody's reason.
 	at := -1
-	if c.settled = c.settled || c.address < len(cells) && looksLikeData(cells[c.address]); !c.settled {
+	if c.settled = c.settled || looksLikeData(cells[0]); !c.settled {
 		at = slices.IndexFunc(cells, addressTitle.MatchString)
 	}
 	if at < 0 {
@@ -125,16 +151,18 @@ func (c columns) read(cells []string, region string) (block core.Block, err erro
 	case !utf8.ValidString(cell(c.address)) || !utf8.ValidString(block.Reason):
 		err = invalid("it is not UTF-8 text: save the file as CSV UTF-8")
 	case len(cells) > c.width:
-		err = invalid("it has %d columns: put a reason in quotes, or name the columns address and reason in a header", len(cells))
+		err = invalid("it has %d columns, not %d: put a reason in quotes, or name every column in a header", len(cells), c.width)
 	case damaged.MatchString(cell(c.address)):
 		err = invalid("a spreadsheet has rewritten %.80q: format the column as text, and enter it again", cell(c.address))
 	case strings.ContainsFunc(text, unicode.IsControl):
-		err = invalid("the address holds a control character: lines must end in LF or CRLF")
+		err = invalid("the address holds a control character")
 	case strings.Contains(text, "@"):
 		_, err = address.Email(text)
 	case strings.HasPrefix(text, "+"):
 		_, err = address.Phone(text, region)
-	case text == "" || strings.ContainsFunc(text, unicode.IsSpace) || strings.ContainsAny(text, ",;，；、"):
+	case text == "":
+		err = invalid("column %d, which is for the address, is empty", c.address+1)
+	case !strings.ContainsFunc(text, isAlphanumeric) || strings.ContainsFunc(text, unicode.IsSpace) || strings.ContainsAny(text, ",;，；、"):
 		err = invalid("%.80q is not one id, email address, or phone number in region %s", text, region)
 	}
 	if err == nil && isAddress(block.Reason, region) {
@@ -142,6 +170,8 @@ func (c columns) read(cells []string, region string) (block core.Block, err erro
 	}
 	return block, err
 }
+
+func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 func isAddress(text, region string) bool {
 	normal := address.Any(text, region)

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"baton.example/baton/internal/api"
+)
+
+func TestEntities(t *testing.T) {
+	s := served(t)
+	s.prints("saved", "apply", s.write("ticket.yaml", `
+kind: machine
+name: ticket
+states: {open: {label: 待处理}, done: {final: true}}
+transitions: [{from: start, event: file, to: open}, {from: open, event: fix, to: done, set: {how: "${payload.how}"}}]
+`))
+	file := s.write("old.jsonl", "{\"key\": \"a/1\", \"type\": \"file\"}\r\n{\"key\": 2, \"type\": \"file\"}\r\n{\"type\": \"file\"}")
+	out, _ := s.exits(exitFailed, "entities", "import", "ticket", file)
+	s.matches(out, "old.jsonl:3: key is required\n2 imported, 0 there already, 1 refused\n$")
+	s.fails(exitFailed, "no machine", "entities", "import", "tickets", file)
+
+	s.fails(exitFailed, "does not take file\nopen takes: fix", "entities", "send", "ticket", "a/1", "file")
+	s.prints("State: +done", "entities", "send", "ticket", "a/1", "fix", `{"how": 1}`)
+	s.prints(`file +moved +open.*file +rejected.*fix +moved +open +done .*"how":1`, "entities", "show", "ticket", "a/1")
+	s.prints("^KEY[^\n]*\n2 +open +待处理[^\n]*\n$", "entities", "list", "ticket", "--state", "open")
+	s.prints("^KEY[^\n]*\n$", "entities", "list", "ticket", "--overdue")
+	s.prints(`open +待处理 +1 +0 +2 +1 +\S+ +1\n`, "entities", "counts", "ticket", "--bucket", "1h")
+	s.prints("done for 2 keys", "entities", "delete", "ticket", "a/1", "2")
+	s.prints("ticket +1 +open, done", "entities", "machines")
+}
+
+func TestNotify(t *testing.T) {
+	s := served(t)
+	gone := httptest.NewServer(http.NotFoundHandler())
+	defer gone.Close()
+	s.prints("saved", "apply", s.write("notify.yaml", `
+{kind: notification, name: hi, body: "hi ${payload.n} ${ack_url}", channels: [inbox]}
+---
+{kind: channel, name: gone, type: webhook, url: "`+gone.URL+`"}
+`))
+	s.prints("Body: +hi 0 .*Route: +inbox", "notify", "hi", `{"n": 0}`, "--to", "id=u1", "--preview")
+	s.prints("1 imported", "blocklist", "import", s.write("blocked.csv", "address,reason\r\n138 0000 0000,退订\r\n"))
+	s.prints("Reason: +退订", "blocklist", "show", "+8613800000000")
+	s.prints("u1.*succeeded.*u2.*suppressed", "notify", "hi", `{"n": 1}`, "--to", `{"id": "u1"}`, "--to", "id=u2,phone=13800000000", "--wait")
+	s.fails(exitUsage, "repeat --to", "notify", "hi", "--to", "id=u1,id=u2")
+	s.prints("^ID[^\n]*\n1 [^\n]*hi 1 "+s.env["BATON_URL"]+`/a/\w+\n$`, "inbox", "list", "u1")
+
+	run := jsonOf[api.List[api.Run]](s, "runs", "list", "--name", "hi", "--status", "succeeded").Items[0].ID
+	s.prints("done for 1 run", "runs", "resend", run)
+	s.prints("done for 1 run", "runs", "ack", run)
+	s.prints("done for 1 message", "inbox", "read", "u1", "1")
+	s.prints("^1 unread", "inbox", "unread", "u1")
+	s.prints("^0 unread", "inbox", "read", "u1", "--all")
+	s.prints("done for 1", "blocklist", "add", "Ann@example.com", "--reason", "asked")
+	s.prints("done for 1", "blocklist", "remove", "13800000000")
+	s.prints("^ADDRESS[^\n]*\nann@example.com [^\n]*asked\n$", "blocklist", "list")
+
+	out, _ := s.exits(exitFailed, "channel", "test", "gone")
+	s.matches(out, "permanent.*404.*check the channel's url")
+	s.prints("channel.test +gone", "audit")
+	s.fails(exitFailed, "not a region", "serve", "--region", "China")
+	s.fails(exitFailed, "public URL must be", "serve", "--public-url", "baton.example")
+}
