@@ -6,6 +6,7 @@ package core
 
 import (
 	"fmt"
+	"slices"
 
 	"baton.example/baton/internal/expr"
 	"baton.example/baton/internal/program"
@@ -113,11 +114,12 @@ func Subjects(keys []Key, message Message) []Key {
 // changed, so there is nothing to clean up.
 type tx struct {
 	World
-	change  Change
-	written map[Key]int // index in change.Writes
+	change Change
+	// index finds a key in change.Writes, once there are too many to search.
+	index map[Key]int
 
-	runners []*runner
-	byID    map[ID]*runner
+	// runners is keyed by the place of a run in change.Writes.
+	runners map[int]*runner
 	// agenda holds runs that may be able to move, and raised events yet to be routed.
 	agenda []*runner
 	raised []*Event
@@ -140,8 +142,10 @@ func (tx *tx) finish() {
 			tx.accept(event)
 		}
 	}
-	for _, r := range tx.runners {
-		r.seal()
+	for i := range tx.change.Writes {
+		if r := tx.runners[i]; r != nil {
+			r.seal()
+		}
 	}
 	tx.change.LastID = tx.LastID
 }
@@ -169,7 +173,7 @@ func (tx *tx) audit(by, action, target, detail string) {
 func (tx *tx) need(keys []Key) {
 	var lacking missing
 	for _, key := range keys {
-		if _, written := tx.written[key]; !written {
+		if _, written := tx.written(key); !written {
 			if _, known := tx.View.Get(key); !known {
 				lacking = append(lacking, key)
 			}
@@ -181,22 +185,41 @@ func (tx *tx) need(keys []Key) {
 }
 
 func (tx *tx) put(key Key, record Record) {
-	if i, ok := tx.written[key]; ok {
+	if i, ok := tx.written(key); ok {
 		tx.change.Writes[i].Record = record
 		return
 	}
-	if tx.written == nil {
-		tx.written = map[Key]int{}
+	if tx.change.Writes == nil {
 		tx.change.Writes = make([]Write, 0, 3)
 	}
-	tx.written[key] = len(tx.change.Writes)
 	tx.change.Writes = append(tx.change.Writes, Write{key, record})
+	if len(tx.change.Writes) > searchable {
+		if tx.index == nil {
+			tx.index = map[Key]int{}
+		}
+		for i := len(tx.index); i < len(tx.change.Writes); i++ {
+			tx.index[tx.change.Writes[i].Key] = i
+		}
+	}
+}
+
+// searchable is the most writes that are quicker to search than to index.
+const searchable = 8
+
+// written finds a key among this change's writes.
+func (tx *tx) written(key Key) (i int, ok bool) {
+	if tx.index != nil {
+		i, ok = tx.index[key]
+		return i, ok
+	}
+	i = slices.IndexFunc(tx.change.Writes, func(w Write) bool { return w.Key == key })
+	return i, i >= 0
 }
 
 // get returns a record for reading, or nil if it is absent.
 func get[R Record](tx *tx, key Key) R {
 	var record Record
-	if i, ok := tx.written[key]; ok {
+	if i, ok := tx.written(key); ok {
 		record = tx.change.Writes[i].Record
 	} else if record, ok = tx.View.Get(key); !ok {
 		panic(missing{key})
@@ -217,7 +240,7 @@ func edit[C any, P interface {
 	editable
 }](tx *tx, key Key) P {
 	cell := get[P](tx, key)
-	if _, own := tx.written[key]; cell == nil {
+	if _, own := tx.written(key); cell == nil {
 		cell = new(C)
 	} else if !own {
 		cell = cell.clone().(P)

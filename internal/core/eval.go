@@ -80,15 +80,10 @@ func (v *evaluator) eventType(t *expr.Template) string {
 
 // nextCause is the cause of an event that the step raises.
 func (v *evaluator) nextCause() Cause {
-	cause := Cause{v.r.ID, v.r.Cause.Hops + 1, v.r.Cause.Echoes}
-	if cause.Hops > v.r.Limits.Hops && v.err == nil {
-		v.err = v.r.Limits.tooManyHops()
+	if v.err == nil {
+		v.err = v.r.checkCycles()
 	}
-	return cause
-}
-
-func (l *Limits) tooManyHops() error {
-	return fmt.Errorf("events have caused events %d times in a row, which is the limit", l.Hops)
+	return v.r.effect()
 }
 
 func (v *evaluator) duration(field string, t *expr.Template) time.Duration {

@@ -34,6 +34,9 @@ type Cause struct {
 	Hops int `cbor:"2,keyasint,omitempty"`
 	// Echoes counts the announcements of trouble that led to it.
 	Echoes int `cbor:"3,keyasint,omitempty"`
+	// Root is the first run in the chain, and Trail has a bit for each flow on it.
+	Root  ID     `cbor:"4,keyasint,omitempty"`
+	Trail uint64 `cbor:"5,keyasint,omitempty"`
 }
 
 // DeadLetter is input that nothing could take. It holds either Event or Raw.

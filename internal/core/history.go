@@ -151,7 +151,7 @@ func (o Outcome) String() string {
 
 // write adds an entry to the history of a run or an entity, on this change's page.
 func (tx *tx) write(owner ID, pages *int64, e *Entry) Ref {
-	if _, open := tx.written[PageKey(owner, *pages)]; !open {
+	if _, open := tx.written(PageKey(owner, *pages)); !open {
 		*pages++
 		tx.put(PageKey(owner, *pages), &Page{At: tx.Now, Entries: make([]*Entry, 0, 2)})
 	}

@@ -219,7 +219,8 @@ func (r *runner) checkMail() {
 		letter.UsedBy = append(slices.Clip(letter.UsedBy), r.ID)
 		event := get[*Event](r.tx, Key{Table: Events, Name: letter.Event})
 		r.keep(event, RunKey(r.ID))
-		r.Cause.Hops, r.Cause.Echoes = event.Cause.Hops, event.Cause.Echoes
+		starter := r.Cause.Run
+		r.Cause, r.Cause.Run = event.Cause, starter
 		t.Spins = 0
 		r.succeed(t, step, &Entry{Note: event.Type + " " + event.ID, Output: orNull(event.Data)})
 	}

@@ -17,6 +17,8 @@ type Accepted struct {
 	Duplicate bool
 	// Runs lists the runs that the event started, the first time it came.
 	Runs []ID
+	// Missed lists the dead letters that it has just become.
+	Missed []*DeadLetter
 }
 
 // IsDuplicate reports whether a reply is to an event that had come before.

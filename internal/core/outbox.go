@@ -46,12 +46,12 @@ func (r *runner) reportBack(last Ref) {
 	if eventType == "" {
 		return
 	}
-	event := &Event{Source: Source, Type: eventType, Data: expr.Encode(data), Cause: Cause{r.ID, r.Cause.Hops + 1, r.Cause.Echoes}}
+	event := &Event{Source: Source, Type: eventType, Data: expr.Encode(data), Cause: r.effect()}
 	r.store(event)
 	r.change.Current = true
 	m := r.mover(machine, r.Key)
-	if event.Cause.Hops > r.Limits.Hops {
-		m.giveUp(event, r.Limits.tooManyHops().Error())
+	if err := r.checkCycles(); err != nil {
+		m.giveUp(event, err.Error())
 	} else if answer := m.receive(event, Sender{Name: r.sender()}, false); answer.Refusal != nil {
 		m.giveUp(event, answer.Refusal.Message)
 	}

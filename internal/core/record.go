@@ -33,6 +33,7 @@ const (
 	Blocklist  Table = 25 // Name: an address
 	Inboxes    Table = 26 // Name: a receiver's id
 	InboxItems Table = 27 // Name as in Inboxes, N from 1
+	Cycles     Table = 28 // N: a run
 )
 
 // IsCell reports whether the table holds cells.
@@ -42,8 +43,11 @@ func (t Table) IsCell() bool { return t >= Mailboxes }
 // changed since, provided that the read was fresh. Such records must not be cached.
 func (t Table) Advisory() bool { return t == Blocklist }
 
-// Immutable reports whether a record, once present, never changes in a way that matters to its readers.
-func (t Table) Immutable() bool { return t == Events || t == Pages || t == Programs }
+// Immutable reports whether a record is written only once.
+func (t Table) Immutable() bool { return t == Pages || t == Programs }
+
+// Stable reports whether a record, once present, changes in no way that matters to those who only read it.
+func (t Table) Stable() bool { return t == Events || t.Immutable() }
 
 // Key is the address of a record.
 type Key struct {
@@ -107,6 +111,7 @@ func (*Linger) record()     {}
 func (*Notice) record()     {}
 func (*Window) record()     {}
 func (*Pace) record()       {}
+func (*Cycle) record()      {}
 func (*Blocked) record()    {}
 func (*Inbox) record()      {}
 func (*InboxItem) record()  {}
@@ -125,6 +130,7 @@ var blank = map[Table]func() Record{
 	Lingers:     func() Record { return new(Linger) },
 	Notices:     func() Record { return new(Notice) },
 	Windows:     func() Record { return new(Window) },
+	Cycles:      func() Record { return new(Cycle) },
 	Paces:       func() Record { return new(Pace) },
 	Blocklist:   func() Record { return new(Blocked) },
 	Inboxes:     func() Record { return new(Inbox) },

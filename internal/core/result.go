@@ -82,13 +82,18 @@ func (r *runner) retry(t *Thread, op *program.Call, e *Entry, failure *Failure) 
 	if failure.Transient && !failure.Excused && t.Call.Failures < op.Retry.Attempts {
 		v := &evaluator{r: r, t: t}
 		first, most := v.duration("backoff", op.Retry.Backoff), v.duration("max_backoff", op.Retry.MaxBackoff)
-		if v.err == nil {
+		asked := min(failure.RetryAfter, LanePatience)
+		switch {
+		case v.err != nil:
+			e.Note = fmt.Sprintf("%s; %v", e.Note, v.err)
+		case op.Channel != "" && asked > 0 && r.expiredAt(r.Now.Add(asked)) && r.hasFallback(t):
+			e.Note += "; it asks for a wait that the notification would not outlive"
+		default:
 			ref := r.record(t, StepRetrying, e)
 			delay := backoff(first, most, t.Call.Failures, uint64(r.ID)+uint64(ref.Page)<<40+uint64(t.ID))
-			r.enqueue(t, r.Now.Add(max(delay, min(failure.RetryAfter, LanePatience))))
+			r.enqueue(t, r.Now.Add(max(delay, asked)))
 			return
 		}
-		e.Note = fmt.Sprintf("%s; %v", e.Note, v.err)
 	}
 	r.fail(t, fault{message: e.Note, timeout: failure.Timeout, output: e.Output, attempt: e.Attempt})
 }

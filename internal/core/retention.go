@@ -147,7 +147,7 @@ func (tx *tx) keep(event *Event, keeper Key) {
 	if slices.ContainsFunc(event.Keepers, func(k []byte) bool { return slices.Equal(k, name) }) {
 		return
 	}
-	if _, own := tx.written[key]; !own {
+	if _, own := tx.written(key); !own {
 		again := *event
 		event = &again
 		tx.put(key, event)

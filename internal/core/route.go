@@ -18,8 +18,8 @@ func (tx *tx) receive(event *Event) Accepted {
 	if accepted, seen := tx.seen(event); seen {
 		return accepted
 	}
-	tx.accept(event)
-	return Accepted{ID: event.ID, Runs: event.Runs}
+	missed := tx.accept(event)
+	return Accepted{ID: event.ID, Runs: event.Runs, Missed: missed}
 }
 
 func (tx *tx) seen(event *Event) (Accepted, bool) {
@@ -32,12 +32,13 @@ func (tx *tx) seen(event *Event) (Accepted, bool) {
 }
 
 // accept stores a new event and hands it to its consumers.
-func (tx *tx) accept(event *Event) {
+func (tx *tx) accept(event *Event) (missed []*DeadLetter) {
 	tx.store(event)
 	d := delivery{tx: tx, event: event}
 	d.route()
 	event.Runs = d.started
 	d.fileMisses()
+	return d.misses
 }
 
 func (tx *tx) store(event *Event) {

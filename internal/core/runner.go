@@ -18,8 +18,8 @@ type runner struct {
 
 // open returns the runner of a run that exists.
 func (tx *tx) open(id ID) *runner {
-	if r := tx.byID[id]; r != nil {
-		return r
+	if i, ok := tx.written(RunKey(id)); ok && tx.runners[i] != nil {
+		return tx.runners[i]
 	}
 	return tx.adopt(get[*Run](tx, RunKey(id)).clone())
 }
@@ -33,12 +33,12 @@ func (tx *tx) resume(id ID) *runner {
 
 func (tx *tx) adopt(run *Run) *runner {
 	r := &runner{tx: tx, Run: run}
-	if tx.byID == nil {
-		tx.byID = map[ID]*runner{}
+	if tx.runners == nil {
+		tx.runners = map[int]*runner{}
 	}
-	tx.byID[run.ID] = r
-	tx.runners = append(tx.runners, r)
 	tx.put(RunKey(run.ID), run)
+	i, _ := tx.written(RunKey(run.ID))
+	tx.runners[i] = r
 	return r
 }
 

@@ -137,3 +137,9 @@ func (r *runner) maySend(t *Thread, name string) bool {
 	}
 	return r.mayTell(t) && r.keepPace(t, name)
 }
+
+// hasFallback reports whether another way is still to be tried if the thread's fails.
+func (r *runner) hasFallback(t *Thread) bool {
+	send := r.parent(t)
+	return send.Join.Spawned < len(r.routedWays(r.step(send).Op.(*program.Send)))
+}

@@ -68,6 +68,8 @@ func Tasks(key Key, record Record) []Task {
 		add(TimerLane, r.Sweep)
 	case *Entity:
 		add(TimerLane, r.due())
+	case *Cycle:
+		add(TimerLane, r.Until)
 	case *Window:
 		add(TimerLane, r.Until)
 	case *Pace:

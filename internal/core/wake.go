@@ -22,6 +22,8 @@ func (m Wake) apply(tx *tx) {
 		tx.wakeEntity(owner)
 	case Windows:
 		tx.sweepWindow(owner)
+	case Cycles:
+		tx.sweepCycle(owner)
 	case Paces:
 		tx.sweepPace(owner)
 	case Inboxes:

@@ -126,7 +126,7 @@ func (o *overlay) collect(out *Batch) {
 				write.Body = core.Marshal(s.record)
 			}
 			out.Writes = append(out.Writes, write)
-		case !s.read || s.key.Table.Advisory() || s.key.Table.Immutable() && s.record != nil:
+		case !s.read || s.key.Table.Advisory() || s.key.Table.Stable() && s.record != nil:
 			continue
 		default:
 			out.Checks = append(out.Checks, check)
@@ -149,7 +149,7 @@ func (o *overlay) collect(out *Batch) {
 // and returns the keys.
 func (o *overlay) forget() (keys []core.Key) {
 	for _, s := range o.order {
-		if s.read && (s.written || !s.key.Table.Immutable()) {
+		if s.read && (s.written || !s.key.Table.Stable()) {
 			o.cached.drop(s.key)
 			keys = append(keys, s.key)
 		}

@@ -65,7 +65,7 @@ var recordVerbs = []verb{load, absent, present, remove, update, rewrite, insert}
 var (
 	events = &table{
 		name: "events", key: []column{blob("identity")}, fields: []column{integer("seq")},
-		hasBody: true, verbs: recordVerbs,
+		hasBody: true, hasVersion: true, verbs: recordVerbs,
 	}
 	runs = &table{
 		name: "runs", key: []column{integer("id")}, fields: []column{integer("status"), blob("name"), blob("keyed")},

@@ -2,6 +2,7 @@
 
 CREATE TABLE events (
     seq      bigint PRIMARY KEY,
+    version  bigint NOT NULL,
     identity bytea NOT NULL UNIQUE,
     body     bytea NOT NULL
 );

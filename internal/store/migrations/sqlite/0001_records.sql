@@ -3,6 +3,7 @@
 
 CREATE TABLE events (
     seq      INTEGER PRIMARY KEY,
+    version  INTEGER NOT NULL,
     identity BLOB NOT NULL UNIQUE,
     body     BLOB NOT NULL
 ) STRICT;

@@ -1,0 +1,58 @@
+package core
+
+import (
+	"cmp"
+	"fmt"
+	"hash/fnv"
+	"time"
+)
+
+// Cycle is the cell that counts how often the consequences of one event have come
+// back to a flow that they had been through. The limit on hops bounds only their
+// depth: a flow that emits its own trigger twice would start 2³² runs within it.
+type Cycle struct {
+	Rounds int  `cbor:"1,keyasint"`
+	Until  Time `cbor:"2,keyasint"`
+}
+
+const (
+	maxRounds = 10_000
+	// cycleMemory is how long rounds are counted for.
+	cycleMemory = time.Hour
+)
+
+func (c *Cycle) clone() Record { return &Cycle{c.Rounds, c.Until} }
+
+// mark is the run's bit in Cause.Trail. Flows that share one are only counted sooner.
+func (r *Run) mark() uint64 {
+	hash := fnv.New32a()
+	_, _ = hash.Write([]byte(r.Name))
+	return 1 << ((hash.Sum32() + uint32(r.Part)) % 64)
+}
+
+// effect is the cause of an event that the run raises.
+func (r *Run) effect() Cause {
+	return Cause{Run: r.ID, Hops: r.Cause.Hops + 1, Echoes: r.Cause.Echoes, Root: cmp.Or(r.Cause.Root, r.ID), Trail: r.Cause.Trail | r.mark()}
+}
+
+// checkCycles refuses an event from a run whose chain of causes is too long or too busy.
+func (r *runner) checkCycles() error {
+	if r.Cause.Hops >= r.Limits.Hops {
+		return fmt.Errorf("events have caused events %d times in a row, which is the limit", r.Limits.Hops)
+	}
+	if r.Cause.Trail&r.mark() == 0 {
+		return nil
+	}
+	cycle := edit[Cycle](r.tx, Key{Table: Cycles, N: int64(r.Cause.Root)})
+	cycle.Until = cmp.Or(cycle.Until, r.Now.Add(cycleMemory))
+	if cycle.Rounds++; cycle.Rounds > maxRounds {
+		return fmt.Errorf("the events that run %s began have gone round in a cycle %d times within an hour, which is the limit", r.Cause.Root, maxRounds)
+	}
+	return nil
+}
+
+func (tx *tx) sweepCycle(key Key) {
+	if cycle := get[*Cycle](tx, key); cycle != nil && cycle.Until <= tx.Now {
+		tx.put(key, nil)
+	}
+}
