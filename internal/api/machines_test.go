@@ -203,7 +203,7 @@ func TestListsCountsAndImport(t *testing.T) {
 			}
 			c.equal(query+": "+got, query+": "+want)
 		}
-		c.refused(422, "use one of unpaid", "GET machines/order?state=payed", "")
+		c.refused(422, "use one of unpaid", "GET machines/order?state=lost", "")
 		c.refused(422, "audience:name", "GET machines/order?view=finance", "")
 		c.equal(ok[api.List[api.Machine]](c, "GET machines", "").Items[0].States[1:4], []string{"paid", "picking", "sent"})
 

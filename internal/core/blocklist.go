@@ -16,6 +16,8 @@ type Block struct {
 	Remove              bool
 	// Unaudited is for the entries of an import, which is audited as a whole.
 	Unaudited bool
+	// Normal says that Address has its one spelling already. Parsing a phone number costs more than storing it.
+	Normal bool
 }
 
 // BlockedKey addresses the blocklist's entry for an address, however that is spelled.
@@ -23,7 +25,12 @@ func BlockedKey(text, region string) Key {
 	return Key{Table: Blocklist, Name: address.Any(text, region)}
 }
 
-func (m Block) key(limits *Limits) Key { return BlockedKey(m.Address, limits.Region) }
+func (m Block) key(limits *Limits) Key {
+	if m.Normal {
+		return Key{Table: Blocklist, Name: m.Address}
+	}
+	return BlockedKey(m.Address, limits.Region)
+}
 
 func (m Block) apply(tx *tx) {
 	key := m.key(tx.Limits)

@@ -119,7 +119,9 @@ func (c *columns) sift(cells []string) ([]string, error) {
 	// Only the first rows can be a header: further on, "email" is somebody's reason.
 	at := -1
 	if c.settled = c.settled || looksLikeData(cells[0]); !c.settled {
-		at = slices.IndexFunc(cells, addressTitle.MatchString)
+		if at = slices.IndexFunc(cells, addressTitle.MatchString); at < 0 && slices.ContainsFunc(cells, reasonTitle.MatchString) {
+			return nil, invalid("the header names no column of addresses: call one address")
+		}
 	}
 	if at < 0 {
 		return cells, nil
@@ -146,7 +148,7 @@ func (c columns) read(cells []string, region string) (block core.Block, err erro
 		}
 		return cells[i]
 	}
-	block = core.Block{Address: address.Any(cell(c.address), region), Reason: cell(c.reason)}
+	block = core.Block{Address: address.Any(cell(c.address), region), Normal: true, Reason: cell(c.reason)}
 	switch text := block.Address; {
 	case !utf8.ValidString(cell(c.address)) || !utf8.ValidString(block.Reason):
 		err = invalid("it is not UTF-8 text: save the file as CSV UTF-8")
@@ -158,7 +160,7 @@ func (c columns) read(cells []string, region string) (block core.Block, err erro
 		err = invalid("the address holds a control character")
 	case strings.Contains(text, "@"):
 		_, err = address.Email(text)
-	case strings.HasPrefix(text, "+"):
+	case text == cell(c.address) && strings.HasPrefix(text, "+"):
 		_, err = address.Phone(text, region)
 	case text == "":
 		err = invalid("column %d, which is for the address, is empty", c.address+1)

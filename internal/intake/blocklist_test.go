@@ -19,6 +19,7 @@ func TestBlocklistFiles(t *testing.T) {
 		"Export\n```\n,address\n,u7\n,```\n":                                                  "line 1; line 2; u7=; line 5",
 		"ann\nbob":                                                                            "ann=; bob=",
 		"u7\ru8\r":                                                                            "stop",
+		"reason\nfraud":                                                                       "stop",
 		"id,phone\n1,13800000000":                                                             "stop",
 		"u7\n\"" + strings.Repeat("u8\n", rowBytes):                                           "u7=; stop",
 	} {
