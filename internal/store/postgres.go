@@ -103,7 +103,7 @@ func (p *postgres) close() error {
 	return p.pool.Close()
 }
 
-func (*postgres) traits() traits { return traits{place: "place", spotsUnchanged: true} }
+func (*postgres) traits() traits { return traits{place: "place"} }
 
 func (p *postgres) write(ctx context.Context, tx *transaction) error {
 	err := p.transact(ctx, func(b *pgx.Batch) {

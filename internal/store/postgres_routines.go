@@ -141,6 +141,9 @@ func stepRoutine(s *statement) routine {
 // postgresSQL writes a statement over u, the rows of its arguments.
 func postgresSQL(s *statement) string {
 	name := s.table.name
+	if s.table == runs && s.verb == update {
+		name = "live_runs" // The parent table would look among the ended runs too.
+	}
 	aliases := strings.Trim(spell(s.set, "new_@", ", ")+", "+spell(s.where, "@", ", "), ", ")
 	rows := fmt.Sprintf("unnest(%s) WITH ORDINALITY u (%s, ordinal)", placeholders(len(s.args)), aliases)
 	// Given a plain equality on the first column of the key, the planner may walk

@@ -51,7 +51,6 @@ func (db *DB) Commit(ctx context.Context, batch *engine.Batch) error {
 			return err
 		}
 	}
-	spotsUnchanged := db.dialect.traits().spotsUnchanged
 	for _, w := range sorted(batch.Writes, func(a, b *engine.Write) int { return compareKeys(&a.Key, &b.Key) }) {
 		var err error
 		switch {
@@ -59,7 +58,7 @@ func (db *DB) Commit(ctx context.Context, batch *engine.Batch) error {
 			err = tx.check(w.Check, remove)
 		case w.Version == 0:
 			err = tx.put(w, insert, batch.Stamp)
-		case !spotsUnchanged && sameFields(w.Before, w.Record):
+		case sameFields(w.Before, w.Record):
 			err = tx.put(w, update, batch.Stamp)
 		default:
 			err = tx.put(w, rewrite, batch.Stamp)
@@ -116,11 +115,11 @@ func (tx *transaction) put(w *engine.Write, v verb, stamp int64) error {
 	return nil
 }
 
-// sameFields reports whether two records are known to differ only in their bodies.
+// sameFields reports whether two records are versions of an unfinished run that differ only in their bodies.
 func sameFields(before, after core.Record) bool {
 	a, _ := before.(*core.Run)
 	b, _ := after.(*core.Run)
-	return a != nil && b != nil && a.Status == b.Status && a.Name == b.Name && a.Key == b.Key
+	return a != nil && b != nil && a.Status == b.Status && !b.Status.Final() && a.Name == b.Name && a.Key == b.Key
 }
 
 func tableOf(key core.Key) (*table, error) {

@@ -53,8 +53,6 @@ type dialect interface {
 type traits struct {
 	// place is the column that holds a run's id in the indexes for lists.
 	place string
-	// spotsUnchanged says that setting a column to the value it has touches no index.
-	spotsUnchanged bool
 }
 
 const defaultTimeout = 30 * time.Second
