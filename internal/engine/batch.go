@@ -29,7 +29,7 @@ type claim struct {
 }
 
 func (l *loop) newBatch() *batch {
-	b := &batch{loop: l, out: Batch{Revision: -1, At: now()}}
+	b := &batch{loop: l, out: Batch{Revision: -1, At: l.now()}}
 	b.overlay = overlay{cached: &l.cache, slots: map[core.Key]*slot{}}
 	b.world = core.World{Catalog: l.config.Catalogs.Current(), Limits: &l.config.Limits, View: &b.overlay, Now: b.out.At}
 	b.out.Stamp = int64(l.ids.next(b.world.Now))
@@ -142,7 +142,7 @@ func (b *batch) keep(j *job, message core.Message, change *core.Change) {
 		lane := b.lanes.get(offer.Lane)
 		entitled := woken && wake.Task.Lane == offer.Lane || j.ended.leadsTo(offer.Call)
 		if !b.closing && lane.enter(b.world.Now, entitled, offer.Once) {
-			b.claims = append(b.claims, claim{offer.Claim(b.node, b.ids.next(b.world.Now)), lane, time.Now()})
+			b.claims = append(b.claims, claim{offer.Claim(b.node, b.ids.next(b.world.Now)), lane, b.steady()})
 		}
 	}
 	for _, write := range change.Writes {

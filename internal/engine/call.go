@@ -63,9 +63,9 @@ func (e *Engine) call(c claim) {
 
 	ctx, cancel := context.WithTimeout(e.calls, c.Timeout)
 	defer cancel()
-	began := time.Now()
+	began := e.steady()
 	output, err := e.perform(ctx, x)
-	x.took = time.Since(began)
+	x.took = e.steady().Sub(began)
 	if err != nil {
 		output = x.classify(ctx, err)
 		x.result.Failure.Message = scrub(x.result.Failure.Message)

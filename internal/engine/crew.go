@@ -53,23 +53,23 @@ func (c *crew) recall(before time.Time) (calls []claim) {
 func (l *loop) dispatch(c claim) {
 	l.awaited++
 	if crew := &c.lane.crew; crew.add(c, c.lane.limit()) {
-		go func() {
+		l.spawn(func() {
 			for call, ok := crew.next(); ok; call, ok = crew.next() {
 				// After a long pause of this process, another node may have made the call.
-				if time.Since(call.at) > lease/2 {
+				if l.steady().Sub(call.at) > lease/2 {
 					l.handBack(call)
 				} else {
 					l.call(call)
 				}
 			}
-		}()
+		})
 	}
 }
 
 // recall sends back to the database the claimed calls that have not begun by
 // now, because their target has slowed down or the node is stopping.
 func (l *loop) recall(before time.Time) {
-	for _, lane := range l.lanes.byName {
+	for _, lane := range l.lanes.all {
 		for _, c := range lane.crew.recall(before) {
 			lane.latency = 0
 			l.handBack(c)

@@ -75,6 +75,7 @@ type Status struct {
 
 // Engine is one node.
 type Engine struct {
+	host
 	config   Config
 	node     core.ID
 	inbox    inbox
@@ -91,11 +92,13 @@ type Engine struct {
 }
 
 // New makes an engine. It touches nothing until Start.
-func New(config Config) *Engine {
+func New(config Config) *Engine { return newOn(machine{}, config) }
+
+func newOn(host host, config Config) *Engine {
 	if config.Logger == nil {
 		config.Logger = slog.Default()
 	}
-	e := &Engine{config: config, node: new(ids).next(now()), stopped: make(chan struct{})}
+	e := &Engine{host: host, config: config, node: (&ids{host: host}).next(host.now()), stopped: make(chan struct{})}
 	e.inbox.signal = make(chan struct{}, 1)
 	e.life, e.endLife = context.WithCancel(context.Background())
 	e.calls, e.endCalls = context.WithCancel(e.life)

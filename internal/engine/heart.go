@@ -30,20 +30,24 @@ type pulse struct {
 
 func (h *heart) run() {
 	for !waitFor(h.life.Done(), beatEvery) {
-		ctx, cancel := context.WithTimeout(h.life, lease)
-		err := h.beat(ctx)
-		if err == nil {
-			err = h.config.Catalogs.Refresh(ctx)
-		} else {
-			// In an outage every lease runs out. The others get time to renew theirs.
-			h.wary = time.Now().Add(3 * beatEvery)
-		}
-		cancel()
-		if err != nil {
-			h.noteStorage(err)
-		} else if h.storageErr.Load() != nil {
-			h.probeStorage()
-		}
+		h.step()
+	}
+}
+
+func (h *heart) step() {
+	ctx, cancel := context.WithTimeout(h.life, lease)
+	err := h.beat(ctx)
+	if err == nil {
+		err = h.config.Catalogs.Refresh(ctx)
+	} else {
+		// In an outage every lease runs out. The others get time to renew theirs.
+		h.wary = h.steady().Add(3 * beatEvery)
+	}
+	cancel()
+	if err != nil {
+		h.noteStorage(err)
+	} else if h.storageErr.Load() != nil {
+		h.probeStorage()
 	}
 }
 
@@ -59,10 +63,11 @@ func (h *heart) beat(ctx context.Context) error {
 	}
 	p := &pulse{lanes: lanes}
 	for name := range lanes {
-		if node, ok := core.LaneNode(name); ok && !slices.Contains(live, node) && time.Now().After(h.wary) {
+		if node, ok := core.LaneNode(name); ok && !slices.Contains(live, node) && h.steady().After(h.wary) {
 			p.dead = append(p.dead, node)
 		}
 	}
+	slices.Sort(p.dead)
 	h.inbox.addPulse(p)
 	return nil
 }
@@ -70,7 +75,7 @@ func (h *heart) beat(ctx context.Context) error {
 // probeStorage tries a write, so that an outage is seen to end even if health
 // checks are keeping all traffic away.
 func (h *heart) probeStorage() {
-	probe := core.Task{Lane: core.TimerLane, Due: now(), Owner: core.RunKey(0)}
+	probe := core.Task{Lane: core.TimerLane, Due: h.now(), Owner: core.RunKey(0)}
 	h.noteStorage(h.config.Store.Commit(h.life, &Batch{Revision: -1, New: []core.Task{probe}}))
 }
 

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 
@@ -21,7 +22,10 @@ const (
 
 // lanes decides when to read tasks from the store, and how many.
 type lanes struct {
-	byName  map[string]*lane
+	byName map[string]*lane
+	// all holds the same lanes, and turn is the one that the pump looked at last.
+	all     []*lane
+	turn    int
 	catalog *program.Catalog
 	// stale is true when some lane's due time is not known.
 	stale    bool
@@ -36,7 +40,7 @@ func (ls *lanes) get(name string) *lane {
 		if ls.catalog != nil {
 			l.configure(ls.catalog.Targets[name])
 		}
-		ls.byName[name] = l
+		ls.byName[name], ls.all = l, append(ls.all, l)
 	}
 	return l
 }
@@ -58,6 +62,7 @@ func (ls *lanes) adopt(p *pulse) {
 			delete(ls.byName, name)
 		}
 	}
+	ls.all = slices.DeleteFunc(ls.all, func(l *lane) bool { return ls.byName[l.name] == nil })
 	ls.expect(p.lanes)
 	for _, node := range p.dead {
 		l := ls.get(core.NodeLane(node))
@@ -66,8 +71,8 @@ func (ls *lanes) adopt(p *pulse) {
 }
 
 func (ls *lanes) expect(dues map[string]core.Time) {
-	for name, due := range dues {
-		ls.get(name).expect(due)
+	for _, name := range slices.Sorted(maps.Keys(dues)) {
+		ls.get(name).expect(dues[name])
 	}
 }
 
@@ -77,7 +82,7 @@ func (ls *lanes) nextWork(at core.Time) core.Time {
 	if ls.stale {
 		next = ls.surveyed + surveyEvery
 	}
-	for _, l := range ls.byName {
+	for _, l := range ls.all {
 		if l.due == 0 {
 			continue
 		}
@@ -114,7 +119,9 @@ func (l *loop) pump(at core.Time) (wakes []*job, err error) {
 		ls.stale, ls.surveyed = false, at
 	}
 	pumped := 0
-	for _, lane := range l.lanes.byName { // The random order of a map takes lanes in turn.
+	for range l.lanes.all {
+		l.lanes.turn = (l.lanes.turn + 1) % len(l.lanes.all)
+		lane := l.lanes.all[l.lanes.turn]
 		wake, by, limit := lane.wanted(at)
 		if limit == 0 {
 			continue

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -36,52 +37,61 @@ type loop struct {
 }
 
 func newLoop(e *Engine) *loop {
-	return &loop{Engine: e, lanes: lanes{byName: map[string]*lane{}}}
+	return &loop{Engine: e, ids: ids{host: e.host}, lanes: lanes{byName: map[string]*lane{}}}
 }
 
 func (l *loop) run() {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {
-		m := l.inbox.take()
-		l.closing = m.closing
-		err := l.turn(m)
-		switch {
-		case m.more:
-			continue
-		case l.life.Err() != nil || l.closing && l.awaited == 0 && l.unsettled == nil:
+		switch rest, done, err := l.step(); {
+		case done:
 			return
 		case err != nil:
 			waitFor(l.life.Done(), outagePause)
-			continue
-		}
-		if next := l.lanes.nextWork(now()); next != 0 && !l.closing {
-			timer.Reset(time.Until(next.Go()))
-		} else {
-			timer.Stop()
-		}
-		select {
-		case <-l.inbox.signal:
-		case <-timer.C:
-		case <-l.life.Done():
+		case rest > 0:
+			timer.Reset(rest)
+			select {
+			case <-l.inbox.signal:
+			case <-timer.C:
+			case <-l.life.Done():
+			}
 		}
 	}
+}
+
+// step takes one turn, and says how long the loop may rest if the inbox stays silent.
+func (l *loop) step() (rest time.Duration, done bool, err error) {
+	m := l.inbox.take()
+	l.closing = m.closing
+	err = l.turn(m)
+	switch {
+	case m.more:
+		return 0, false, nil
+	case l.life.Err() != nil || l.closing && l.awaited == 0 && l.unsettled == nil:
+		return 0, true, err
+	}
+	at := l.now()
+	if next := l.lanes.nextWork(at); next != 0 && !l.closing {
+		return next.Go().Sub(at.Go()), false, err
+	}
+	return math.MaxInt64, false, err
 }
 
 // turn commits one batch: the results that are in, then what has come due, then new requests.
 func (l *loop) turn(m mail) error {
 	if m.closing {
-		l.recall(time.Now())
+		l.recall(l.steady())
 	}
 	if m.pulse != nil {
-		l.recall(time.Now().Add(-beatEvery))
+		l.recall(l.steady().Add(-beatEvery))
 		l.lanes.adopt(m.pulse)
-		status := l.lanes.status(now())
+		status := l.lanes.status(l.now())
 		l.laneStatus.Store(&status)
 	}
 	for _, result := range m.results {
 		l.awaited--
-		result.ended.leaveLane(now())
+		result.ended.leaveLane(l.now())
 		result.messages = []core.Message{result.ended.result}
 	}
 	t := turn{results: slices.Concat(l.unsettled, m.results), requests: m.requests}
@@ -141,7 +151,7 @@ func (l *loop) attempts(t *turn, alone bool) error {
 				return err
 			}
 		case errors.Is(err, ErrConflict):
-			t.contested, l.wary = b.forget(), now().Add(waryFor)
+			t.contested, l.wary = b.forget(), l.now().Add(waryFor)
 			if conflicts++; conflicts == maxConflicts {
 				return err
 			}
