@@ -173,6 +173,7 @@ linters:
           files: ["!$test"]
           deny:
             - {pkg: baton.example/baton/internal/testenv, desc: it is for tests only}
+            - {pkg: baton.example/baton/internal/coretest, desc: it is for tests only}
 
 formatters:
   enable: [gofmt, goimports]

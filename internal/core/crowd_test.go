@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"baton.example/baton/internal/core"
+	"baton.example/baton/internal/coretest"
 )
 
 // coldView knows only the records that the core has asked for.
@@ -41,7 +42,7 @@ func TestACrowdIsLoadedAtOnce(t *testing.T) {
 	const crowd, most = 100, 10
 	w := newWorld(t)
 	w.Hide, w.Observe = nil, nil
-	w.define(channels + `
+	w.define(coretest.Channels + `
 kind: notification
 name: n
 key: payload.k

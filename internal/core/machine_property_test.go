@@ -1,94 +1,20 @@
 package core_test
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	"pgregory.net/rapid"
 
 	"baton.example/baton/internal/core"
+	"baton.example/baton/internal/coretest"
 )
-
-// Every generated machine has these states. The rows, timers and deferrals vary.
-var (
-	leafOf = map[string]string{"a": "a", "p": "b", "b": "b", "q": "c", "c": "c", "d": "d", "z": "z"}
-	// around lists the names under which a row applies to a state, in the order in which they are tried.
-	around = map[string][]string{
-		"": {"start"}, "a": {"a", "any"}, "b": {"b", "p", "any"}, "c": {"c", "q", "p", "any"}, "d": {"d", "q", "p", "any"}, "z": {"z"},
-	}
-	eventTypes = []string{"make", "e1", "e2", "e3"}
-)
-
-// table is a model of a machine, which shares no code with the real one.
-type table struct {
-	rows   []tableRow
-	defers map[string]string
-	text   string
-}
-
-type tableRow struct{ from, event, to string }
-
-func drawTable(t *rapid.T) table {
-	pick := func(label string, options ...string) string { return rapid.SampledFrom(options).Draw(t, label) }
-	names := slices.Sorted(maps.Keys(leafOf))
-	m := table{rows: []tableRow{{"start", "make", pick("first", "a", "p", "d")}}, defers: map[string]string{}}
-	for range rapid.IntRange(2, 12).Draw(t, "rows") {
-		m.rows = append(m.rows, tableRow{pick("from", append(names, "any")...), pick("event", eventTypes[1:]...), pick("to", append(names, "")...)})
-	}
-	for _, event := range eventTypes[1:] { // so that each can be a timeout or a report
-		m.rows = append(m.rows, tableRow{"z", event, ""})
-	}
-	m.rows = append(m.rows, tableRow{"any", "tick", pick("after a timeout", "", "a", "q", "z")})
-
-	state := func(name string) string {
-		m.defers[name] = pick("defer", "", "", "e1", "e2")
-		return pick("timeout", "", "timeout: {after: 1m, event: tick}, ") + pick("sla", "", "sla: 45s, ") + "defer: [" + m.defers[name] + "]"
-	}
-	m.text = fmt.Sprintf("kind: machine\nname: m\nkey: payload.k\n%sstates:\n  a: {%s}\n  z: {final: true}\n"+
-		"  p: {%s, initial: b, states: {b: {%s}, q: {%s, initial: c, states: {c: {%s}, d: {%s}}}}}\ntransitions:\n",
-		pick("retain", "", "retain: 2m\n"), state("a"), state("p"), state("b"), state("q"), state("c"), state("d"))
-	const call = `, steps: [{id: call, do: http, retry: {attempts: 2}, with: {url: "http://shop.test/"}}]`
-	const fire = `, steps: [{id: fire, do: fire, with: {machine: m, entity: "0", type: e3}, on_error: end}]`
-	for _, row := range m.rows {
-		to := ""
-		if row.to != "" {
-			to = ", to: " + row.to
-		}
-		steps := ""
-		if row.from != "z" {
-			steps = pick("steps", "", call, call+", on_done: e1", call+", on_error: e2")
-		}
-		if row.event == "e1" && steps == "" {
-			steps = pick("fire", "", fire)
-		}
-		m.text += fmt.Sprintf("  - {from: %s, event: %s%s%s}\n", row.from, row.event, to, steps)
-	}
-	return m
-}
-
-// judge says what an event does in a state.
-func (m table) judge(state, event string) (core.Outcome, string) {
-	for _, name := range around[state] {
-		for _, row := range m.rows {
-			if row.from == name && row.event == event {
-				return core.Moved, cmp.Or(leafOf[row.to], state)
-			}
-		}
-		if m.defers[name] == event {
-			return core.Deferred, ""
-		}
-	}
-	return core.Rejected, ""
-}
 
 // ledger follows the histories of entities, and the order of their runs.
 type ledger struct {
-	table
+	coretest.Table
 	states map[core.ID]string
 	taken  map[string]bool
 	// outbox lists each entity's unfinished runs in the order of their transitions.
@@ -118,7 +44,7 @@ func (l *ledger) follow(t *rapid.T, w *world, change core.Change) {
 
 func (l *ledger) followMove(t *rapid.T, entity core.ID, e *core.Entry) {
 	move := e.Move
-	if outcome, to := l.judge(l.states[entity], move.Event); move.From != l.states[entity] || e.Outcome != outcome || move.To != to {
+	if outcome, to := l.Judge(l.states[entity], move.Event); move.From != l.states[entity] || e.Outcome != outcome || move.To != to {
 		t.Fatalf("in %q, got %s %+v, want %s to %q", l.states[entity], e.Outcome, move, outcome, to)
 	}
 	if e.Outcome != core.Moved {
@@ -140,7 +66,7 @@ func (l *ledger) checkEntities(t *rapid.T, w *world) {
 			if e.State != l.states[e.ID] {
 				t.Fatalf("entity %s is %s, and its history says %s", e.Key, e.State, l.states[e.ID])
 			}
-			for _, name := range around[e.State] {
+			for _, name := range coretest.Around[e.State] {
 				count := stored[name]
 				if count.In++; name == e.State {
 					if count.Entities++; e.IsOverdue() {
@@ -151,7 +77,7 @@ func (l *ledger) checkEntities(t *rapid.T, w *world) {
 			}
 		}
 	}
-	for name := range leafOf {
+	for name := range coretest.LeafOf {
 		if got, want := w.count("m", name), stored[name]; got.Entities != want.Entities || got.Overdue != want.Overdue || got.In-got.Out != want.In {
 			t.Fatalf("state %s counts %+v, and holds %+v", name, got, want)
 		}
@@ -164,13 +90,13 @@ func TestRandomMachinesFollowTheirTables(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t)
 		w.Limits.Hops, w.Limits.Retain = 4, 3*time.Minute
-		l := &ledger{drawTable(t), map[core.ID]string{}, map[string]bool{}, map[core.ID][]core.ID{}}
+		l := &ledger{coretest.Machine(chooser(t)), map[core.ID]string{}, map[string]bool{}, map[core.ID][]core.ID{}}
 		w.observe = func(change core.Change) {
 			checkNoPanic(t, change)
 			l.follow(t, w, change)
 		}
-		w.define(l.text)
-		key, event := rapid.SampledFrom([]string{"0", "1"}), rapid.SampledFrom(eventTypes)
+		w.define(l.Text)
+		key, event := rapid.SampledFrom([]string{"0", "1"}), rapid.SampledFrom(coretest.EventTypes)
 		id := rapid.SampledFrom([]string{"", "", "x", "y"})
 		actions := troubles(w, func(core.Call, *core.Failure) {}, core.OpRetry, core.OpSkip, core.OpCancel)
 		actions["send"] = func(t *rapid.T) {
@@ -188,7 +114,7 @@ func TestRandomMachinesFollowTheirTables(t *testing.T) {
 		t.Repeat(actions)
 
 		// Without its timeouts the machine comes to rest.
-		w.define(strings.ReplaceAll(l.text, "timeout: {after: 1m, event: tick}, ", ""))
+		w.define(l.Restful())
 		finishRuns(t, w, func(core.Call, *core.Failure) {})
 		w.checkAllExpires()
 		l.checkEntities(t, w)

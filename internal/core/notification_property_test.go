@@ -2,49 +2,15 @@ package core_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
 	"pgregory.net/rapid"
 
 	"baton.example/baton/internal/core"
+	"baton.example/baton/internal/coretest"
 	"baton.example/baton/internal/expr"
 )
-
-const channels = `
-{kind: channel, name: sms, type: twilio, account_sid: AC1, auth_token: "${secrets.SMS}", from: "+14155552671"}
----
-{kind: channel, name: chat, type: slack, url: "${secrets.CHAT}"}
----
-{kind: channel, name: hook, type: webhook, url: "http://shop.test/"}
----
-`
-
-var people = []any{
-	map[string]any{"id": "ann", "phone": "13800000000"},
-	map[string]any{"id": "bob"},
-	map[string]any{"phone": "13900000000"},
-}
-
-// drawNotification returns a notification, and how many it lets through to a receiver in a minute.
-func drawNotification(t *rapid.T) (text string, limit int) {
-	pick := func(label string, options ...string) string { return rapid.SampledFrom(options).Draw(t, label) }
-	ways := rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"sms", "chat", "hook", "inbox"}), 1, 4, rapid.ID).Draw(t, "channels")
-	fields := []string{
-		"kind: notification\nname: n\nkey: payload.k\ncancel_on: [stop]\nbody: ${payload.n}",
-		"channels: [" + strings.Join(ways, ", ") + "]",
-		pick("fanout", "", "fanout: true"),
-		pick("overlap", "", "", "overlap: queue", "overlap: skip"),
-		pick("expires", "", "expires: 70s"),
-		pick("quiet", "", `quiet: {from: "00:01", to: "00:03", zone: UTC}`),
-		pick("escalate", "", "escalate: [{after: 40s, to: {id: bob}}, {after: 1m, to: [{id: bob}, {id: cy}], channels: [chat, inbox]}]"),
-	}
-	if limit = rapid.IntRange(0, 2).Draw(t, "limit"); limit > 0 {
-		fields = append(fields, fmt.Sprintf("limit: {count: %d, per: 1m, over: %s}", limit, pick("over", "drop", "delay", "digest")))
-	}
-	return channels + strings.Join(fields, "\n"), limit
-}
 
 // providers is the outside world's ledger of messages.
 type providers struct {
@@ -116,7 +82,7 @@ func TestRandomNotificationsArriveOnce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t)
 		w.Limits.Retain = 3 * time.Minute
-		text, limit := drawNotification(t)
+		text, limit := coretest.Notification(chooser(t))
 		outside := &providers{w: w, closed: map[string]bool{}, passes: map[string][]core.Time{}, limit: limit}
 		w.observe = func(change core.Change) {
 			checkNoPanic(t, change)
@@ -128,7 +94,7 @@ func TestRandomNotificationsArriveOnce(t *testing.T) {
 		}
 		actions := troubles(w, outside.answered, core.OpRetry, core.OpCancel, core.OpPause, core.OpResume, core.OpAck, core.OpResend)
 		actions["notify"] = func(t *rapid.T) {
-			to := rapid.SliceOfN(rapid.SampledFrom(people), 1, 3).Draw(t, "to")
+			to := rapid.SliceOfN(rapid.SampledFrom(coretest.People), 1, 3).Draw(t, "to")
 			check(t, func() (any, error) { return w.Do(core.Notify{Name: "n", To: to, Data: []byte(data(t))}) })
 		}
 		actions["notify more"] = actions["notify"]

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"baton.example/baton/internal/core"
+	"baton.example/baton/internal/coretest"
 	"baton.example/baton/internal/expr"
 )
 
@@ -61,7 +62,7 @@ func TestRandomFlowsKeepThePromises(t *testing.T) {
 			}
 			checkNoPanic(t, change)
 		}
-		w.define(drawFlows(t))
+		w.define(coretest.Flows(chooser(t)))
 
 		var runs []core.ID
 		skipped := map[core.ID]bool{}

@@ -8,7 +8,12 @@ import (
 	"pgregory.net/rapid"
 
 	"baton.example/baton/internal/core"
+	"baton.example/baton/internal/coretest"
 )
+
+func chooser(t *rapid.T) coretest.Chooser {
+	return func(label string, n int) int { return rapid.IntRange(0, n-1).Draw(t, label) }
+}
 
 // witness hears how a call ends, before the core does.
 type witness func(core.Call, *core.Failure)

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"baton.example/baton/internal/compile"
 	"baton.example/baton/internal/core"
+	"baton.example/baton/internal/coretest"
 	"baton.example/baton/internal/program"
 	"baton.example/baton/internal/sim"
 )
@@ -81,35 +81,8 @@ func check[T any](t fataler, f func() (T, error)) T {
 // define replaces all definitions, as the next revision.
 func (w *world) define(text string) {
 	w.t.Helper()
-	next := check(w.t, func() (*program.Catalog, error) { return compile.Sources(text) })
-	revision := w.catalog.Revision + 1
-	catalog := &program.Catalog{
-		Revision: revision, VarsRevision: revision, Vars: next.Vars, Flows: next.Flows, Retired: w.catalog.Retired,
-		Machines: next.Machines, Notifications: next.Notifications, Channels: next.Channels, Contacts: next.Contacts,
-	}
-	stamp := func(h *program.Header) { h.Version, h.Revision = revision, revision }
-	for _, flow := range next.Flows {
-		stamp(&flow.Header)
-	}
-	for _, machine := range next.Machines {
-		stamp(&machine.Header)
-		for _, row := range machine.Rows {
-			if row.Steps != nil {
-				stamp(&row.Steps.Header)
-			}
-		}
-	}
-	for _, notification := range next.Notifications {
-		stamp(&notification.Header)
-		for _, level := range notification.Levels {
-			stamp(&level.Header)
-		}
-	}
-	for flow := range w.catalog.Triggered() {
-		catalog.Retired = append(catalog.Retired, flow.Listens...)
-	}
-	w.catalog = catalog.Index()
-	w.Install(catalog)
+	w.catalog = check(w.t, func() (*program.Catalog, error) { return coretest.Revise(w.catalog, text) })
+	w.Install(w.catalog)
 }
 
 func (w *world) send(eventType, id, data string) core.Accepted {
@@ -159,68 +132,12 @@ func (w *world) runs() (ids []core.ID) {
 func (w *world) checkReferences() {
 	w.t.Helper()
 	for key, record := range w.Records {
-		for _, target := range references(key, record) {
+		for _, target := range coretest.References(key, record) {
 			if w.Records[target] == nil {
 				w.t.Fatalf("%T %+v refers to %+v, which is gone", record, record, target)
 			}
 		}
 	}
-}
-
-func references(key core.Key, record core.Record) (keys []core.Key) {
-	event := func(name string) { keys = append(keys, core.Key{Table: core.Events, Name: name}) }
-	pages := func(owner core.ID, n int64) {
-		for ; n > 0; n-- {
-			keys = append(keys, core.PageKey(owner, n))
-		}
-	}
-	runs := func(ids ...core.ID) {
-		for _, id := range ids {
-			keys = append(keys, core.RunKey(id))
-		}
-	}
-	switch r := record.(type) {
-	case *core.Run:
-		if pages(r.ID, r.Pages); !r.Erasing {
-			event(r.Event)
-		}
-		if r.Telling.Notice != 0 && !r.Status.Final() {
-			keys = append(keys, core.Key{Table: core.Notices, N: int64(r.Telling.Notice)})
-		}
-	case *core.Entity:
-		pages(r.ID, r.Pages)
-		for _, held := range r.Held {
-			event(held.Event)
-		}
-	case *core.Page:
-		for _, e := range r.Entries {
-			if e.Move != nil && e.Move.ID != "" {
-				keys = append(keys, core.EventKey(e.Move.Source, e.Move.ID))
-			}
-		}
-	case *core.DeadLetter:
-		if r.Raw == nil {
-			keys = append(keys, core.EventKey(r.Source, r.Event))
-		}
-	case *core.Mailbox:
-		for _, member := range r.Members {
-			runs(member.Run)
-		}
-		for _, letter := range r.Letters {
-			event(letter.Event)
-		}
-	case *core.Line:
-		runs(r.Holders...)
-	case *core.Chunk:
-		runs(r.Runs...)
-	case *core.Notice:
-		runs(r.Runs...)
-	case *core.Inbox:
-		for n := r.Dropped + 1; n <= r.Last; n++ {
-			keys = append(keys, core.InboxItemKey(key.Name, n))
-		}
-	}
-	return keys
 }
 
 // checkAllExpires discards the dead letters, erases the entities and lets retention

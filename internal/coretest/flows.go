@@ -1,25 +1,20 @@
-package core_test
+package coretest
 
 import (
 	"fmt"
 	"strings"
-
-	"pgregory.net/rapid"
 )
 
 // flowWriter draws a flow that compiles, with every kind of step and exit.
 type flowWriter struct {
-	t      *rapid.T
+	Chooser
 	serial int
 	callee bool
 }
 
-func (g *flowWriter) pick(label string, options ...string) string {
-	return rapid.SampledFrom(options).Draw(g.t, label)
-}
-
-func drawFlows(t *rapid.T) string {
-	g := &flowWriter{t: t}
+// Flows draws the flow "main", which hears the events go, ping and stop, and the flow that it may call.
+func Flows(c Chooser) string {
+	g := &flowWriter{Chooser: c}
 	main := fmt.Sprintf("{kind: flow, name: main, key: payload.k, on: [{event: go}], cancel_on: [stop], overlap: %s%s, steps: %s}",
 		g.pick("overlap", "allow", "queue", "skip"), g.pick("slots", "", ", concurrency: 1", ", concurrency: 2"), g.list(2))
 	g.callee = true
@@ -27,7 +22,7 @@ func drawFlows(t *rapid.T) string {
 }
 
 func (g *flowWriter) list(depth int) string {
-	ids := make([]string, rapid.IntRange(1, 3).Draw(g.t, "steps"))
+	ids := make([]string, g.between("steps", 1, 3))
 	for i := range ids {
 		g.serial++
 		ids[i] = fmt.Sprint("s", g.serial)
