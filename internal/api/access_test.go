@@ -44,6 +44,9 @@ var access = map[string]string{
 	"GET /api/v1/definitions/{kind}/{name}/versions": readers,
 	"DELETE /api/v1/definitions/{kind}/{name}":       editors,
 
+	"GET /api/v1/actions":        readers,
+	"PUT /api/v1/actions/{name}": "worker admin",
+
 	"GET /api/v1/runs":               readers,
 	"GET /api/v1/runs/{id}":          readers,
 	"POST /api/v1/runs/{id}/retry":   operators,

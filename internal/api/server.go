@@ -44,6 +44,8 @@ type Config struct {
 	Logger   *slog.Logger
 	// Send is the action that sends on a channel.
 	Send action.Func
+	// GoActions names the actions that the embedding program has added.
+	GoActions []string
 
 	Limits core.Limits
 	// RequestBytes bounds the body of a request, and RequestEvents the events in it.
@@ -68,6 +70,7 @@ func New(config Config) *Server {
 	s.huma = newHuma(s.mux)
 	s.eventRoutes()
 	s.definitionRoutes()
+	s.actionRoutes()
 	s.runRoutes()
 	s.operationRoutes()
 	s.machineRoutes()

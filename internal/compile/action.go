@@ -2,7 +2,6 @@ package compile
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +16,8 @@ type action struct {
 	required, optional []string
 	// route is for an action that leaves the engine. It says where the calls go.
 	route func(with arguments) (outlet, func(with any) (string, error))
+	// check, if set, comes before route.
+	check func(c *compiler, with arguments)
 	// inside is for an action that happens within the transaction.
 	inside func(c *compiler, with arguments, undo *program.Step) program.Op
 }
@@ -24,6 +25,7 @@ type action struct {
 var actions = map[string]action{
 	"http":    {required: []string{"url"}, optional: []string{"method", "query", "headers", "body"}, route: routeHTTP},
 	"publish": {required: []string{"broker", "routing_key", "body"}, optional: []string{"exchange", "headers"}, route: routePublish},
+	"sql":     {required: []string{"url", "statement"}, optional: []string{"params"}, check: checkSQL, route: routeSQL},
 	"emit":    {required: []string{"type"}, optional: []string{"data"}, inside: lowerEmit},
 	"fire":    {required: []string{"machine", "entity", "type"}, optional: []string{"data"}, inside: lowerFire},
 	"notify":  {required: []string{"name"}, optional: []string{"to", "data"}, inside: lowerNotify},
@@ -58,11 +60,7 @@ func (c *flowCompiler) do(doc *spec.Step, step *program.Step, scope expr.Scope) 
 
 // action compiles the action of a step or of an undo, whose mapping is owner.
 func (c *compiler) action(owner *spec.Node, name spec.Text, doc *spec.Attempt, step, undo *program.Step, scope expr.Scope) program.Op {
-	a, ok := actions[name.Text]
-	if !ok {
-		c.Unknown(name.Pos(), "action", name.Text, maps.Keys(actions))
-		return nil
-	}
+	a, builtin := actions[name.Text]
 	if a.inside != nil {
 		for _, f := range owner.Fields {
 			if slices.Contains([]string{"timeout", "retry", "ok_when", "retry_when", "idempotency_key"}, f.Key.Text) {
@@ -81,7 +79,12 @@ func (c *compiler) action(owner *spec.Node, name spec.Text, doc *spec.Attempt, s
 		Action: name.Text, Retry: c.retry(doc.Retry, scope), Undo: undo,
 		OkWhen: c.expr(doc.OkWhen, scope.With(expr.Result)), RetryWhen: c.expr(doc.RetryWhen, scope.With(expr.Result)),
 	}
-	if with, ok := c.arguments(a, name, doc.With.Node, scope.With(expr.IdempotencyKey, expr.Secrets)); ok {
+	if scope = scope.With(expr.IdempotencyKey, expr.Secrets); !builtin {
+		c.use(call, name, doc.With.Node, scope)
+	} else if with, ok := c.arguments(a, name, doc.With.Node, scope); ok {
+		if a.check != nil {
+			a.check(c, with)
+		}
 		var out outlet
 		out, call.Lane = a.route(with)
 		call.With = expr.Object(with.fields)
@@ -121,10 +124,12 @@ func (c *compiler) arguments(a action, name spec.Text, n *spec.Node, scope expr.
 // fits checks an argument's shape, which its name settles for every action.
 func (c *compiler) fits(key string, n *spec.Node) bool {
 	want, ok := "text", n.Type != spec.NullType && n.Type < spec.ListType
-	switch key {
-	case "body", "data", "message", "to":
+	switch shape(key) {
+	case "":
 		return true
-	case "query", "headers":
+	case "array":
+		want, ok = "a list", n.Type == spec.ListType || strings.HasPrefix(n.Text, "${")
+	case "object":
 		want, ok = "a mapping", n.Type == spec.MapType || strings.HasPrefix(n.Text, "${")
 	}
 	if !ok {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strings"
 
 	"baton.example/baton/internal/expr"
 	"baton.example/baton/internal/program"
@@ -26,8 +27,10 @@ type Unit struct {
 	varsAt map[string]spec.Pos // where each var is defined
 	lane   string              // of a target
 	vars   []read
+	schema *input // of an action
 	// What it names in other documents.
 	calls, notifications, contacts []mention
+	uses                           []use
 	ways                           []way
 	firings                        []firing
 	outlets                        []outlet
@@ -79,6 +82,8 @@ func Document(doc *spec.Document, version, revision int64) (*Unit, spec.Problems
 		c.unit.Program = c.vars(body)
 	case *spec.Broker:
 		c.unit.Program = c.broker(body)
+	case *spec.Action:
+		c.unit.Program = c.announced(body)
 	case *spec.Hook:
 		c.unit.Program = c.hook(body)
 	case *spec.Target:
@@ -252,7 +257,7 @@ func Assemble(units []*Unit) *program.Catalog {
 	catalog := &program.Catalog{
 		Flows: make(map[string]*program.Flow, len(units)), Machines: map[string]*program.Machine{}, Brokers: map[string]*program.Broker{},
 		Notifications: map[string]*program.Notification{}, Channels: map[string]*program.Channel{}, Contacts: map[string]*program.Contact{},
-		Hooks: map[string]*program.Hook{}, Targets: map[string]*program.Target{}, Vars: map[string]any{},
+		Actions: map[string]*program.Action{}, Hooks: map[string]*program.Hook{}, Targets: map[string]*program.Target{}, Vars: map[string]any{},
 	}
 	for _, u := range units {
 		switch p := u.Program.(type) {
@@ -268,10 +273,15 @@ func Assemble(units []*Unit) *program.Catalog {
 			catalog.Contacts[u.Name] = p
 		case *program.Broker:
 			catalog.Brokers[u.Name] = p
+		case *program.Action:
+			catalog.Actions[u.Name] = p
 		case *program.Hook:
 			catalog.Hooks[u.Name] = p
 		case *program.Target:
 			catalog.Targets[u.lane] = p
+			if host := strings.TrimPrefix(u.lane, "http:"); loneSecret.MatchString(host) { // It may be a database's URL.
+				catalog.Targets[sqlLane(host)] = p
+			}
 		case map[string]any:
 			maps.Copy(catalog.Vars, p)
 		}

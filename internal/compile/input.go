@@ -16,16 +16,22 @@ import (
 	"baton.example/baton/internal/spec"
 )
 
-// input is a flow's schema for its payload.
-type input struct{ schema *jsonschema.Schema }
+// input is a flow's schema for its payload, or an action's for its with.
+type input struct {
+	schema *jsonschema.Schema
+	// subject is what messages call the value.
+	subject string
+}
 
-func (c *compiler) input(doc spec.Object) *input {
+func (c *compiler) input(doc spec.Object) *input { return c.schema(doc, "input", "payload") }
+
+func (c *compiler) schema(doc spec.Object, field, subject string) *input {
 	if !doc.Given() {
 		return nil
 	}
 	schema, err := compileSchema(doc.Data())
 	if err == nil {
-		return &input{schema}
+		return &input{schema, subject}
 	}
 	at, message := doc.Node, err.Error()
 	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
@@ -37,7 +43,7 @@ func (c *compiler) input(doc spec.Object) *input {
 	if _, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
 		message = "it refers to a file or URL, and none is loaded"
 	}
-	c.Add(at.Pos(), "input-schema", "input is not a usable JSON Schema: "+message, "")
+	c.Add(at.Pos(), "input-schema", field+" is not a usable JSON Schema: "+message, "")
 	return nil
 }
 
@@ -103,7 +109,7 @@ func withJSONNumbers(v any) (_ any, err error) {
 func (in *input) validate(payload any) error {
 	payload, err := withJSONNumbers(payload)
 	if err != nil {
-		return fmt.Errorf("in payload, %w", err)
+		return fmt.Errorf("in %s, %w", in.subject, err)
 	}
 	err = in.schema.Validate(payload)
 	cause, ok := errors.AsType[*jsonschema.ValidationError](err)
@@ -111,7 +117,7 @@ func (in *input) validate(payload any) error {
 		return err
 	}
 	cause = firstCause(cause)
-	field := strings.Join(append([]string{"payload"}, cause.InstanceLocation...), ".")
+	field := strings.Join(append([]string{in.subject}, cause.InstanceLocation...), ".")
 	switch k := cause.ErrorKind.(type) {
 	case *kind.Required:
 		return fmt.Errorf("%s.%s is missing", field, k.Missing[0])

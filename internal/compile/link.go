@@ -12,7 +12,12 @@ import (
 // Check finds the mistakes between units, given the catalog assembled from them.
 // Of two units that clash, it blames the later.
 func Check(units []*Unit, catalog *program.Catalog) spec.Problems {
-	l := linker{catalog: catalog, owners: map[[2]string]*Unit{}}
+	l := linker{catalog: catalog, owners: map[[2]string]*Unit{}, actions: map[string]*Unit{}}
+	for _, u := range units {
+		if u.Kind == "action" {
+			l.actions[u.Name] = u
+		}
+	}
 	l.waiting = flowsThat(units, func(u *Unit) bool { return u.waits })
 	l.pausing = flowsThat(units, func(u *Unit) bool { return u.pauses })
 	for _, u := range units {
@@ -38,6 +43,9 @@ func Check(units []*Unit, catalog *program.Catalog) spec.Problems {
 		for _, call := range u.calls {
 			l.checkCall(u, call)
 		}
+		for _, use := range u.uses {
+			l.checkUse(u, use)
+		}
 		for _, f := range u.firings {
 			l.checkFiring(f)
 		}
@@ -54,6 +62,7 @@ type linker struct {
 	spec.Problems
 	catalog *program.Catalog
 	owners  map[[2]string]*Unit
+	actions map[string]*Unit
 	// waiting and pausing hold flows by name. See Unit.
 	waiting, pausing map[string]bool
 }

@@ -9,14 +9,16 @@ import (
 )
 
 // outlet is a place where a definition touches the outside: a URL, a broker by
-// name, or neither for a hook's credential.
+// name, a lane, or none of them for a hook's credential.
 type outlet struct {
 	pos spec.Pos
 	url *expr.Template
 	// protocol is nil for a URL that only sums up a channel's settings.
 	protocol *protocol
 	broker   string
-	secrets  []secretUse
+	// lane is that of a database, or of an action that is not built in.
+	lane    string
+	secrets []secretUse
 }
 
 type secretUse struct{ name, field string }
@@ -39,7 +41,7 @@ func secretUses(n *spec.Node, t *expr.Template, path string) []secretUse {
 // destination works out where an outlet's URL leads, as far as vars settle it.
 func (o outlet) destination(vars map[string]any) (scheme, host string, err error) {
 	if o.url == nil {
-		return "", "", nil
+		return "", o.lane, nil
 	}
 	head, whole := o.url.Head()
 	sealed, err := head.Seal(&expr.Env{expr.Vars: vars})

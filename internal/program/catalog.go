@@ -21,6 +21,7 @@ type Catalog struct {
 	Contacts      map[string]*Contact
 	Brokers       map[string]*Broker
 	Hooks         map[string]*Hook
+	Actions       map[string]*Action
 	// Targets is keyed by lane.
 	Targets map[string]*Target
 	// Vars merges all vars documents, and last changed in VarsRevision.

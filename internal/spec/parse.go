@@ -31,6 +31,7 @@ var kinds = map[string]reflect.Type{
 	"contact":      reflect.TypeFor[Contact](),
 	"vars":         reflect.TypeFor[Vars](),
 	"broker":       reflect.TypeFor[Broker](),
+	"action":       reflect.TypeFor[Action](),
 	"hook":         reflect.TypeFor[Hook](),
 	"target":       reflect.TypeFor[Target](),
 }

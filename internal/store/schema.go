@@ -119,6 +119,10 @@ var (
 		name: "settings", key: []column{nameColumn}, fields: []column{blob("value")},
 		verbs: []verb{ensure},
 	}
+	workers = &table{
+		name: "workers", key: []column{blob("action"), nameColumn, integer("seen")},
+		verbs: []verb{discard, ensure},
+	}
 	audit = &table{
 		name:   "audit",
 		fields: []column{integer("at"), blob("actor"), blob("action"), blob("target"), blob("detail")},
@@ -138,7 +142,7 @@ type statement struct {
 
 // statements lists every statement, in the order in which a transaction applies them.
 // Counts come last, because every node wants the same few rows of them.
-var statements = derive(events, runs, entities, pages, deadLetters, cells, tasks, tokens, definitions, dirHashes, settings, audit, counts)
+var statements = derive(events, runs, entities, pages, deadLetters, cells, tasks, tokens, definitions, dirHashes, settings, workers, audit, counts)
 
 func derive(tables ...*table) []*statement {
 	var all []*statement

@@ -138,6 +138,13 @@ CREATE TABLE settings (
     value bytea NOT NULL
 );
 
+CREATE TABLE workers (
+    action bytea NOT NULL,
+    name   bytea NOT NULL,
+    seen   bigint NOT NULL,
+    PRIMARY KEY (action, name, seen)
+);
+
 CREATE TABLE dir_hashes (
     kind bytea NOT NULL,
     name bytea NOT NULL,

@@ -114,6 +114,13 @@ CREATE TABLE settings (
     value BLOB NOT NULL
 ) STRICT, WITHOUT ROWID;
 
+CREATE TABLE workers (
+    action BLOB NOT NULL,
+    name   BLOB NOT NULL,
+    seen   INTEGER NOT NULL,
+    PRIMARY KEY (action, name, seen)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE dir_hashes (
     kind BLOB NOT NULL,
     name BLOB NOT NULL,
