@@ -22,6 +22,7 @@ import (
 	"baton.example/baton/internal/secret"
 	"baton.example/baton/internal/spec"
 	"baton.example/baton/internal/store"
+	"baton.example/baton/internal/telemetry"
 )
 
 // answerTimeout is how long requests in hand may still use the database once the engine has stopped.
@@ -37,6 +38,9 @@ type Node struct {
 	// intake counts the goroutines that follow the brokers and the directory.
 	intake     sync.WaitGroup
 	stopIntake context.CancelFunc
+
+	// stopRecording returns once the last statistics and spans have been handed on.
+	stopRecording func()
 
 	closing  sync.Once
 	closeErr error
@@ -86,8 +90,10 @@ func (n *Node) start(ctx context.Context, o Options) error {
 
 	limits, secrets := o.coreLimits(), secret.FromEnv()
 	channels := channel.New(channel.Config{Catalogs: definitions, Secrets: secrets, AckURL: links.URL})
+	recorder := telemetry.New(telemetry.Config{Store: n.db, Catalog: definitions.Current, Logger: o.Logger})
 	n.engine = engine.New(engine.Config{
-		Store: n.db, Catalogs: definitions, Secrets: secrets, Limits: limits, Logger: o.Logger,
+		Observe: recorder.Observe,
+		Store:   n.db, Catalogs: definitions, Secrets: secrets, Limits: limits, Logger: o.Logger,
 		Actions: map[string]action.Func{
 			"http":    builtin.HTTP(limits),
 			"channel": channels.Send,
@@ -98,7 +104,7 @@ func (n *Node) start(ctx context.Context, o Options) error {
 	n.brokers = rabbitmq.New(rabbitmq.Config{Engine: n.engine, Catalogs: definitions, Secrets: secrets, Limits: limits, Logger: o.Logger})
 	n.api = api.New(api.Config{
 		Engine: n.engine, Store: n.db, Registry: definitions, Brokers: n.brokers, Tokens: tokens, Links: links,
-		Secrets: secrets, Logger: o.Logger, Send: channels.Send,
+		Secrets: secrets, Logger: o.Logger, Send: channels.Send, Telemetry: recorder,
 		Limits: limits, RequestBytes: o.Limits.RequestBytes, RequestEvents: o.Limits.RequestEvents,
 	})
 	if err := n.engine.Start(ctx); err != nil {
@@ -106,6 +112,7 @@ func (n *Node) start(ctx context.Context, o Options) error {
 		return err
 	}
 
+	n.stopRecording = recorder.Start()
 	ctx, n.stopIntake = context.WithCancel(context.WithoutCancel(ctx))
 	n.intake.Go(func() { n.brokers.Consume(ctx) })
 	if o.Dir != "" {
@@ -131,6 +138,7 @@ func (n *Node) Close(ctx context.Context) error {
 		err := n.engine.Stop(ctx)
 		n.intake.Wait()
 		n.brokers.Close()
+		n.stopRecording()
 		select {
 		case <-idle:
 		case <-time.After(answerTimeout):

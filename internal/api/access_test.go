@@ -90,6 +90,9 @@ var access = map[string]string{
 	"POST /api/v1/inbox/{receiver}/read":        senders,
 	"POST /api/v1/inbox/{receiver}/{id}/read":   senders,
 
+	"GET /api/v1/overview": readers,
+	"GET /api/v1/search":   readers,
+
 	"GET /api/v1/dead-letters":              readers,
 	"GET /api/v1/dead-letters/{id}":         readers,
 	"POST /api/v1/dead-letters/{id}/replay": operators,

@@ -39,6 +39,8 @@ type Run struct {
 	Updated   time.Time       `json:"updated"`
 	Waiting   []Wait          `json:"waiting,omitempty"`
 	BlockedBy string          `json:"blocked_by,omitempty" doc:"The run that holds the key for which this one is queued."`
+	Cause     string          `json:"cause,omitempty" doc:"The run that raised the event which started this one."`
+	TraceID   string          `json:"trace_id" doc:"The id of its W3C trace."`
 }
 
 // Settled reports whether the run has ended or failed.
@@ -66,6 +68,7 @@ type RunDetail struct {
 	Run
 	Event   *Event          `json:"event,omitempty" doc:"Its data is in payload. Later pages of history leave both out."`
 	Payload json.RawMessage `json:"payload,omitempty"`
+	Caused  []string        `json:"caused,omitempty" doc:"The runs that its first 50 events started or woke."`
 	History []Entry         `json:"history" doc:"Oldest first."`
 	Next    Cursor          `json:"next" nullable:"true" doc:"The cursor of the next page of history, or null after the last."`
 }
@@ -75,7 +78,10 @@ type RunFilter struct {
 	Name   string `query:"name"`
 	Status string `query:"status"`
 	Key    string `query:"key"`
+	Awaits string `query:"awaits" enum:"approval,ack" doc:"Only runs that wait for this from a person."`
 }
+
+var awaited = map[string]core.Awaits{"approval": core.Approval, "ack": core.Acknowledgement}
 
 type runsInput struct {
 	RunFilter
@@ -96,7 +102,7 @@ func (s *Server) runRoutes() {
 func noRun(id core.ID) error { return problemf(http.StatusNotFound, "there is no run %s", id) }
 
 func (s *Server) findRuns(ctx context.Context, filter RunFilter, paging Paging) (runs []*core.Run, next Cursor, err error) {
-	query := store.RunFilter{Name: filter.Name, Key: filter.Key}
+	query := store.RunFilter{Name: filter.Name, Key: filter.Key, Awaits: awaited[filter.Awaits]}
 	if filter.Status != "" {
 		if query.Status, err = core.ParseStatus(filter.Status); err != nil {
 			return nil, "", problemf(http.StatusUnprocessableEntity, "%v", err)
@@ -155,7 +161,10 @@ func (s *Server) getRun(ctx context.Context, in *runInput) (detail RunDetail, er
 			return detail, err
 		}
 		if event != nil {
-			detail.Event, detail.Payload = &Event{ID: event.ID, Type: event.Type, Source: event.Source, Time: event.Time.Go()}, event.Data
+			detail.Event, detail.Payload = eventOf(event), event.Data
+		}
+		if detail.Caused, err = s.caused(ctx, run); err != nil {
+			return detail, err
 		}
 	}
 	detail.History, detail.Next, err = readHistory(ctx, s, history{run.ID, run.Pages, run.Bytes / max(run.Pages, 1)}, from, in.Limit,
@@ -245,7 +254,7 @@ func runOf(run *core.Run) Run {
 	return Run{
 		ID: run.ID.String(), Kind: run.Kind.String(), Name: run.Name, Version: run.Version, Revision: run.Revision,
 		Key: run.Key, Status: run.Status.String(), Reason: run.Reason, Started: run.ID.Time().Go(), Updated: run.Updated.Go(),
-		State: run.State, Receiver: run.Receiver, AckedBy: run.Telling.AckedBy,
+		State: run.State, Receiver: run.Receiver, AckedBy: run.Telling.AckedBy, Cause: optionalID(run.Cause.Run), TraceID: run.Span().TraceID(),
 		Waiting: each(run.Waits(), func(w core.WaitInfo) Wait {
 			return Wait{w.For, w.Step, w.Flow, itemOf(w.Item), timeOf(w.Until), w.Lane, w.Title, w.Attempt}
 		}),

@@ -20,6 +20,7 @@ import (
 	"baton.example/baton/internal/registry"
 	"baton.example/baton/internal/secret"
 	"baton.example/baton/internal/store"
+	"baton.example/baton/internal/telemetry"
 )
 
 // Prefix begins the path of every route but the hooks, the links that acknowledge, and the health checks.
@@ -42,6 +43,8 @@ type Config struct {
 	Links    *auth.Links
 	Secrets  *secret.Source
 	Logger   *slog.Logger
+	// Telemetry is what observes the engine.
+	Telemetry *telemetry.Recorder
 	// Send is the action that sends on a channel.
 	Send action.Func
 	// GoActions names the actions that the embedding program has added.
@@ -79,6 +82,7 @@ func New(config Config) *Server {
 	s.blocklistRoutes()
 	s.inboxRoutes()
 	s.deadLetterRoutes()
+	s.observingRoutes()
 	s.adminRoutes()
 	s.healthRoutes()
 	s.publishOpenAPI()

@@ -104,10 +104,10 @@ func (c *flowCompiler) escalate(levels []spec.Escalation) {
 	var pause *program.Sleep
 	for i, level := range levels {
 		pause = &program.Sleep{For: c.duration(level.After, linkScope)}
-		add("escalate/"+strconv.Itoa(i+1), pause)
+		add(program.EscalationPrefix+strconv.Itoa(i+1), pause)
 		add("tell/"+strconv.Itoa(i+1), &program.Tell{Level: i + 1, To: c.receivers(level.To.Node, escalationScope)})
 	}
-	add("escalate/end", pause)
+	add(program.EscalationPrefix+"end", pause)
 	add("unanswered", &program.Fail{Message: expr.Literal("nobody acknowledged")})
 }
 

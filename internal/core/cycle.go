@@ -32,7 +32,9 @@ func (r *Run) mark() uint64 {
 
 // effect is the cause of an event that the run raises.
 func (r *Run) effect() Cause {
-	return Cause{Run: r.ID, Hops: r.Cause.Hops + 1, Echoes: r.Cause.Echoes, Root: cmp.Or(r.Cause.Root, r.ID), Trail: r.Cause.Trail | r.mark()}
+	c := r.Cause
+	c.Run, c.Hops, c.Root, c.Trail = r.ID, c.Hops+1, cmp.Or(c.Root, r.ID), c.Trail|r.mark()
+	return c
 }
 
 // checkCycles refuses an event from a run whose chain of causes is too long or too busy.

@@ -8,6 +8,7 @@ func (m Reject) apply(tx *tx) {
 
 // deadLetter stores a letter and announces it.
 func (tx *tx) deadLetter(letter *DeadLetter, cause Cause) {
+	letter.Alerted = cause.Alerted
 	tx.fileLetter(letter)
 	tx.announce("baton.dead_letter.added", map[string]any{
 		"id": letter.ID.String(), "reason": letter.Reason, "source": letter.Source, "type": letter.Type,

@@ -37,6 +37,10 @@ type Cause struct {
 	// Root is the first run in the chain, and Trail has a bit for each flow on it.
 	Root  ID     `cbor:"4,keyasint,omitempty"`
 	Trail uint64 `cbor:"5,keyasint,omitempty"`
+	// Span is where the chain began in a trace, unless its trace is derived from Root.
+	Span *Span `cbor:"6,keyasint,omitempty"`
+	// Alerted is true if an alert led to it. No alert measures such things.
+	Alerted bool `cbor:"7,keyasint,omitempty"`
 }
 
 // DeadLetter is input that nothing could take. It holds either Event or Raw.
@@ -51,6 +55,8 @@ type DeadLetter struct {
 	Consumers []Consumer `cbor:"6,keyasint,omitempty"`
 	// Raw is a message that could not be read as an event.
 	Raw *RawMessage `cbor:"7,keyasint,omitempty"`
+	// Alerted is as in the Cause of the event.
+	Alerted bool `cbor:"8,keyasint,omitempty"`
 }
 
 // Consumer is one taker of an event.

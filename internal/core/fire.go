@@ -107,6 +107,9 @@ func (r *runner) fire(v *evaluator, step *program.Step, op *program.Fire) {
 		v.err = errors.New(answer.Refusal.Message)
 		return
 	}
+	if answer.Run != 0 {
+		get[*Event](r.tx, event.Key()).Runs = []ID{answer.Run}
+	}
 	r.succeed(v.t, step, v.entry("fire", map[string]any{"state": answer.State, "deferred": answer.Outcome == Deferred}))
 }
 

@@ -55,6 +55,8 @@ type Entry struct {
 	Move    *Move    `cbor:"16,keyasint,omitempty"`
 
 	input, output parsed
+	// call is the request of the step, if it made one. It is not stored.
+	call Ref
 }
 
 // Request completes the entry whose Input is a call's "with".

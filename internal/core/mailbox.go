@@ -219,8 +219,7 @@ func (r *runner) checkMail() {
 		letter.UsedBy = append(slices.Clip(letter.UsedBy), r.ID)
 		event := get[*Event](r.tx, Key{Table: Events, Name: letter.Event})
 		r.keep(event, RunKey(r.ID))
-		starter := r.Cause.Run
-		r.Cause, r.Cause.Run = event.Cause, starter
+		r.follow(event.Cause)
 		t.Spins = 0
 		r.succeed(t, step, &Entry{Note: event.Type + " " + event.ID, Output: orNull(event.Data)})
 	}

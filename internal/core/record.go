@@ -34,6 +34,7 @@ const (
 	Inboxes    Table = 26 // Name: a receiver's id
 	InboxItems Table = 27 // Name as in Inboxes, N from 1
 	Cycles     Table = 28 // N: a run
+	Alarms     Table = 32 // Name of the alert
 )
 
 // IsCell reports whether the table holds cells.
@@ -57,8 +58,8 @@ type Key struct {
 	N     int64
 }
 
-// EventKey addresses an event by its identity.
-func EventKey(source, id string) Key { return Key{Table: Events, Name: pair(source, id)} }
+// EventKey addresses an event by its identity. The id comes first, so that an index finds it without the source.
+func EventKey(source, id string) Key { return Key{Table: Events, Name: pair(id, source)} }
 
 // RunKey addresses a run.
 func RunKey(id ID) Key { return Key{Table: Runs, ID: id} }
@@ -131,6 +132,7 @@ var blank = map[Table]func() Record{
 	Notices:     func() Record { return new(Notice) },
 	Windows:     func() Record { return new(Window) },
 	Cycles:      func() Record { return new(Cycle) },
+	Alarms:      func() Record { return new(Alarm) },
 	Paces:       func() Record { return new(Pace) },
 	Blocklist:   func() Record { return new(Blocked) },
 	Inboxes:     func() Record { return new(Inbox) },

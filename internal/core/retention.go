@@ -108,7 +108,7 @@ func (tx *tx) expireEvents(keys []Key) {
 	var all, kept []Key
 	for _, key := range keys {
 		if event := get[*Event](tx, key); event != nil {
-			all = append(all, event.keepers()...)
+			all = append(all, event.KeptBy()...)
 		}
 	}
 	tx.need(all)
@@ -117,7 +117,7 @@ func (tx *tx) expireEvents(keys []Key) {
 		if event == nil {
 			continue
 		}
-		live := slices.DeleteFunc(event.keepers(), func(k Key) bool { return !needsEvent(get[Record](tx, k), key.Name) })
+		live := slices.DeleteFunc(event.KeptBy(), func(k Key) bool { return !needsEvent(get[Record](tx, k), key.Name) })
 		switch {
 		case len(live) == 0:
 			tx.put(key, nil)
@@ -155,7 +155,8 @@ func (tx *tx) keep(event *Event, keeper Key) {
 	event.Keepers = append(slices.Clip(event.Keepers), name)
 }
 
-func (e *Event) keepers() []Key {
+// KeptBy lists the runs that the event started, and the other records that have needed it.
+func (e *Event) KeptBy() []Key {
 	keys := make([]Key, 0, len(e.Runs)+len(e.Keepers))
 	for _, run := range e.Runs {
 		keys = append(keys, RunKey(run))

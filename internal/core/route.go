@@ -50,6 +50,7 @@ func (tx *tx) store(event *Event) {
 		event.Time = tx.Now
 	}
 	tx.put(event.Key(), event)
+	tx.credit(event)
 }
 
 // raise makes an event that is routed later in this change.
@@ -63,7 +64,7 @@ func (tx *tx) raise(eventType string, data any, json []byte, cause Cause) *Event
 // the handling of such events.
 func (tx *tx) announce(eventType string, data map[string]any, cause Cause) {
 	if cause.Echoes < maxEchoes {
-		tx.raise(eventType, data, expr.Encode(data), Cause{Run: cause.Run, Echoes: cause.Echoes + 1})
+		tx.raise(eventType, data, expr.Encode(data), Cause{Run: cause.Run, Echoes: cause.Echoes + 1, Span: cause.Span, Alerted: cause.Alerted})
 	}
 }
 

@@ -56,6 +56,8 @@ type Run struct {
 	Telling  Telling `cbor:"27,keyasint,omitzero"`
 	// Erasing is true while retention deletes a long history.
 	Erasing bool `cbor:"28,keyasint,omitempty"`
+	// Raised has the Seq of the first MaxRaised events that the run has raised.
+	Raised []ID `cbor:"32,keyasint,omitempty"`
 }
 
 // EventKey addresses the event that started the run.

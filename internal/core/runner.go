@@ -184,6 +184,7 @@ func (r *runner) note(e *Entry) Ref {
 // record adds an entry about the step that a thread is at.
 func (r *runner) record(t *Thread, outcome Outcome, e *Entry) Ref {
 	e.Outcome, e.Step, e.Flow, e.Undoing, e.Took = outcome, t.Step, t.Flow, t.undoing(), int64(r.Now-t.Since)
+	e.call = t.Call.Request
 	if loop := r.loopScope(t); loop != nil {
 		e.Item = loop.Index + 1
 	}
@@ -202,7 +203,7 @@ func (r *runner) report(level, message, step string) {
 func (r *runner) announceRun(eventType string) {
 	r.announce(eventType, map[string]any{
 		"run": r.ID.String(), "kind": r.Kind.String(), "name": r.Name, "key": r.Key, "reason": r.Reason,
-	}, Cause{Run: r.ID, Echoes: r.Cause.Echoes})
+	}, Cause{Run: r.ID, Echoes: r.Cause.Echoes, Span: r.heldSpan(), Alerted: r.Cause.Alerted})
 }
 
 func shorten(note string) string {

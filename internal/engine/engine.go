@@ -27,6 +27,8 @@ type Config struct {
 	Secrets  Secrets
 	Limits   core.Limits
 	Logger   *slog.Logger
+	// Observe, if set, is told of each batch before its callers are answered. The loop waits for it.
+	Observe func(Committed)
 }
 
 // Catalogs supplies the definitions, current and past.

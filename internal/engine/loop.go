@@ -137,11 +137,15 @@ func (l *loop) attempts(t *turn, alone bool) error {
 		b := l.newBatch()
 		b.out.Alone = alone
 		err := b.fill(t)
+		began := l.steady()
 		if err == nil {
 			err = b.store()
 		}
 		if err == nil {
-			b.release()
+			took := l.steady().Sub(began)
+			if b.release(); l.config.Observe != nil {
+				l.config.Observe(Committed{&b.out, took, t})
+			}
 			return nil
 		}
 		b.abandon(err)

@@ -22,6 +22,7 @@ type Catalog struct {
 	Brokers       map[string]*Broker
 	Hooks         map[string]*Hook
 	Actions       map[string]*Action
+	Alerts        map[string]*Alert
 	// Targets is keyed by lane.
 	Targets map[string]*Target
 	// Vars merges all vars documents, and last changed in VarsRevision.

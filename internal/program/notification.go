@@ -116,3 +116,6 @@ type Contact struct {
 	// Fields holds id, phone, email and the ids that providers know the person by.
 	Fields map[string]any
 }
+
+// EscalationPrefix begins the id of each step at which a notification waits to be acknowledged.
+const EscalationPrefix = "escalate/"

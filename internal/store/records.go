@@ -105,7 +105,7 @@ func (tx *transaction) put(w *engine.Write, v verb, stamp int64) error {
 			row.int(int64(r.ID)).int(entityStatus(r)).bytes(stateLabel(r.Machine, r.State))
 		case *core.Run:
 			name := indexed([]byte(r.Name))
-			row.int(int64(r.Status)).bytes(name).bytes(keyed(r.Key, name))
+			row.int(runStatus(r.Status, r.Awaits())).bytes(name).bytes(keyed(r.Key, name))
 		}
 	}
 	row.version(stamp).bytes(w.Body).key(w.Key)
@@ -119,7 +119,7 @@ func (tx *transaction) put(w *engine.Write, v verb, stamp int64) error {
 func sameFields(before, after core.Record) bool {
 	a, _ := before.(*core.Run)
 	b, _ := after.(*core.Run)
-	return a != nil && b != nil && a.Status == b.Status && !b.Status.Final() && a.Name == b.Name && a.Key == b.Key
+	return a != nil && b != nil && a.Status == b.Status && a.Awaits() == b.Awaits() && !b.Status.Final() && a.Name == b.Name && a.Key == b.Key
 }
 
 func tableOf(key core.Key) (*table, error) {

@@ -17,6 +17,7 @@ type RunFilter struct {
 	Name   string
 	Status core.Status
 	Key    string
+	Awaits core.Awaits
 	// Runs created at Since or later, and before Until.
 	Since, Until core.Time
 }
@@ -24,7 +25,7 @@ type RunFilter struct {
 // Runs returns up to limit of the runs that match, newest first. Their ids are
 // below before, unless that is zero. Its cost does not grow with the number of runs.
 func (db *DB) Runs(ctx context.Context, filter RunFilter, before core.ID, limit int) ([]*core.Run, error) {
-	if limit <= 0 {
+	if limit <= 0 || filter.statuses() == nil {
 		return nil, nil
 	}
 	from, to := firstID(filter.Since), upTo(before)
@@ -32,7 +33,7 @@ func (db *DB) Runs(ctx context.Context, filter RunFilter, before core.ID, limit 
 		to = min(to, firstID(filter.Until))
 	}
 	scan := scanRecord[*core.Run](core.Runs)
-	if filter.Name == "" && filter.Status == 0 && filter.Key == "" {
+	if filter.Name == "" && filter.Status == 0 && filter.Key == "" && filter.Awaits == 0 {
 		return list(ctx, db, scan, newestRunsQuery, from, to, limit)
 	}
 
@@ -57,18 +58,13 @@ const newestRunsQuery = `SELECT body FROM runs WHERE id >= $1 AND id < $2 ORDER 
 var lastName = bytes.Repeat([]byte{0xff}, maxIndexed+2)
 
 func newRunSearch(filter RunFilter, place string) search {
-	s := search{table: "runs", label: "name", place: place, low: []byte{}, high: lastName}
+	s := search{table: "runs", label: "name", place: place, low: []byte{}, high: lastName, statuses: filter.statuses()}
 	if filter.Name != "" {
 		s.low = indexed([]byte(filter.Name))
 		s.high = s.low
 	}
 	if filter.Key != "" {
 		s.label, s.low, s.high = "keyed", keyed(filter.Key, s.low), keyed(filter.Key, s.high)
-	}
-	for _, status := range core.Statuses {
-		if filter.Status == 0 || filter.Status == status {
-			s.statuses = append(s.statuses, int64(status))
-		}
 	}
 	return s
 }

@@ -142,7 +142,7 @@ type statement struct {
 
 // statements lists every statement, in the order in which a transaction applies them.
 // Counts come last, because every node wants the same few rows of them.
-var statements = derive(events, runs, entities, pages, deadLetters, cells, tasks, tokens, definitions, dirHashes, settings, workers, audit, counts)
+var statements = derive(events, runs, entities, pages, deadLetters, cells, tasks, tokens, definitions, dirHashes, settings, workers, audit, stats, counts)
 
 func derive(tables ...*table) []*statement {
 	var all []*statement

@@ -51,6 +51,24 @@ CREATE TABLE counts (
     PRIMARY KEY (machine, minute, state)
 ) WITH (fillfactor = 50);
 
+CREATE TABLE stats (
+    minute       bigint NOT NULL,
+    alerted      bigint NOT NULL,
+    started      bigint NOT NULL,
+    succeeded    bigint NOT NULL,
+    failed       bigint NOT NULL,
+    undone       bigint NOT NULL,
+    cancelled    bigint NOT NULL,
+    suppressed   bigint NOT NULL,
+    expired      bigint NOT NULL,
+    took_ms      bigint NOT NULL,
+    events       bigint NOT NULL,
+    duplicates   bigint NOT NULL,
+    dead_letters bigint NOT NULL,
+    subject      bytea NOT NULL, -- the kind and the name of a definition, or empty for intake
+    PRIMARY KEY (minute, subject, alerted)
+) WITH (fillfactor = 70);
+
 CREATE TABLE pages (
     run  bigint NOT NULL,
     n    bigint NOT NULL,

@@ -44,6 +44,24 @@ CREATE TABLE counts (
     PRIMARY KEY (machine, minute, state)
 ) STRICT, WITHOUT ROWID;
 
+CREATE TABLE stats (
+    minute       INTEGER NOT NULL,
+    alerted      INTEGER NOT NULL,
+    started      INTEGER NOT NULL,
+    succeeded    INTEGER NOT NULL,
+    failed       INTEGER NOT NULL,
+    undone       INTEGER NOT NULL,
+    cancelled    INTEGER NOT NULL,
+    suppressed   INTEGER NOT NULL,
+    expired      INTEGER NOT NULL,
+    took_ms      INTEGER NOT NULL,
+    events       INTEGER NOT NULL,
+    duplicates   INTEGER NOT NULL,
+    dead_letters INTEGER NOT NULL,
+    subject      BLOB NOT NULL, -- the kind and the name of a definition, or empty for intake
+    PRIMARY KEY (minute, subject, alerted)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE pages (
     run  INTEGER NOT NULL,
     n    INTEGER NOT NULL,
