@@ -80,7 +80,7 @@ var (
 		fields: []column{
 			integer("entered"), integer("exited"), integer("spent_ms"), integer("entities"), integer("overdue"), integer("rejected"),
 		},
-		verbs: []verb{add},
+		verbs: []verb{discard, add},
 	}
 	pages = &table{
 		name: "pages", key: []column{integer("run"), integer("n")},

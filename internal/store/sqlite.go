@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -29,6 +30,9 @@ type sqlite struct {
 	lock    *flock.Flock
 	writer  *sqliteWriter
 	readers *sql.DB
+	// backingUp guards the file at backupPath.
+	backingUp  sync.Mutex
+	backupPath string
 }
 
 func openSQLite(ctx context.Context, path string) (dialect, *sql.DB, error) {
@@ -54,6 +58,8 @@ func (s *sqlite) open(ctx context.Context, path string) error {
 	} else if !locked {
 		return ErrInUse
 	}
+	s.backupPath = path + "-copying"
+	_ = os.Remove(s.backupPath) // A crash may have left it.
 	if s.writer, err = openWriter(ctx, path); err != nil {
 		return err
 	}

@@ -9,6 +9,8 @@ import (
 	"io"
 	"os"
 
+	modernc "modernc.org/sqlite"
+
 	"baton.example/baton/internal/engine"
 )
 
@@ -34,6 +36,8 @@ type sqliteWriter struct {
 	logPath string
 	// logLimit is the size of the log above which to wait for readers.
 	logLimit int64
+	// backup is set while the database is being copied.
+	backup *modernc.Backup
 }
 
 // sqliteStmt is the part of the driver's statement that the writer uses.
@@ -86,6 +90,7 @@ func (w *sqliteWriter) migrate(ctx context.Context) error {
 func (w *sqliteWriter) close() error {
 	w.turn <- struct{}{}
 	defer func() { <-w.turn }()
+	_ = w.endBackup()
 	for _, stmt := range w.prepared {
 		_ = stmt.Close()
 	}
@@ -115,7 +120,7 @@ func (w *sqliteWriter) write(ctx context.Context, tx *transaction) error {
 		}
 		err := s.commit(tx)
 		if err != nil {
-			_, _ = s.exec("ROLLBACK", nil) // After some errors SQLite has done so already.
+			s.undo()
 		}
 		return err
 	})
@@ -128,7 +133,7 @@ type sqliteSession struct {
 }
 
 func (s sqliteSession) commit(tx *transaction) error {
-	if _, err := s.exec("BEGIN IMMEDIATE", nil); err != nil {
+	if err := s.begin(); err != nil {
 		return fmt.Errorf("begin: %w", err)
 	}
 	if tx.revision >= 0 {
@@ -213,7 +218,7 @@ func (s sqliteSession) boundLog() error {
 	if info.Size() <= s.logLimit {
 		return nil
 	}
-	// If this wait is in vain, another program is reading, perhaps for a backup.
+	// If this wait is in vain, another program is reading.
 	// It must not hold up every commit.
 	s.logLimit = info.Size() + maxLogBytes
 	_, err = s.exec("PRAGMA wal_checkpoint(RESTART)", nil)

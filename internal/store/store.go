@@ -69,9 +69,8 @@ var notAPath = regexp.MustCompile(`://|^\s*(host|hostaddr|port|user|password|dbn
 func Open(ctx context.Context, dsn string) (*DB, error) {
 	db := &DB{timeout: defaultTimeout}
 	var err error
-	scheme, address, isURL := strings.Cut(strings.TrimSpace(dsn), "://")
-	switch {
-	case isURL && (strings.EqualFold(scheme, "postgres") || strings.EqualFold(scheme, "postgresql")):
+	switch address, isPostgres := postgresAddress(dsn); {
+	case isPostgres:
 		db.dialect, db.readers, err = openPostgres(ctx, address)
 	case dsn == "" || notAPath.MatchString(dsn):
 		err = errors.New("the database must be the path of a SQLite file, or a URL that starts with postgres://")
@@ -82,6 +81,12 @@ func Open(ctx context.Context, dsn string) (*DB, error) {
 		return nil, err
 	}
 	return db, nil
+}
+
+// postgresAddress returns a PostgreSQL URL without its scheme.
+func postgresAddress(dsn string) (address string, ok bool) {
+	scheme, address, isURL := strings.Cut(strings.TrimSpace(dsn), "://")
+	return address, isURL && (strings.EqualFold(scheme, "postgres") || strings.EqualFold(scheme, "postgresql"))
 }
 
 // Ping reports whether the database answers.

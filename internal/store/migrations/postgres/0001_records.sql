@@ -114,7 +114,8 @@ CREATE TABLE tasks (
 
 CREATE TABLE nodes (
     id      bigint PRIMARY KEY,
-    expires timestamptz NOT NULL
+    expires timestamptz NOT NULL,
+    report  bytea
 );
 
 CREATE TABLE audit (
