@@ -162,6 +162,15 @@ linters:
             - baton.example/baton/internal/registry
           deny:
             - {pkg: baton.example/baton, desc: imports point inward}
+        janitor:
+          list-mode: lax
+          files: ["**/internal/janitor/*.go", "!$test"]
+          allow:
+            - baton.example/baton/internal/core
+            - baton.example/baton/internal/engine
+            - baton.example/baton/internal/store
+          deny:
+            - {pkg: baton.example/baton, desc: imports point inward}
         api:
           list-mode: lax
           files: ["**/internal/api/*.go", "**/internal/auth/*.go", "!$test"]
