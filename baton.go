@@ -17,6 +17,7 @@ import (
 	"baton.example/baton/internal/builtin"
 	"baton.example/baton/internal/channel"
 	"baton.example/baton/internal/engine"
+	"baton.example/baton/internal/janitor"
 	"baton.example/baton/internal/rabbitmq"
 	"baton.example/baton/internal/registry"
 	"baton.example/baton/internal/secret"
@@ -35,7 +36,7 @@ type Node struct {
 	brokers *rabbitmq.Brokers
 	api     *api.Server
 
-	// intake counts the goroutines that follow the brokers and the directory.
+	// intake counts the goroutines beside the engine, such as those that follow the brokers and the directory.
 	intake     sync.WaitGroup
 	stopIntake context.CancelFunc
 
@@ -115,6 +116,8 @@ func (n *Node) start(ctx context.Context, o Options) error {
 	n.stopRecording = recorder.Start()
 	ctx, n.stopIntake = context.WithCancel(context.WithoutCancel(ctx))
 	n.intake.Go(func() { n.brokers.Consume(ctx) })
+	n.intake.Go(func() { n.api.Report(ctx) })
+	n.intake.Go(func() { (&janitor.Janitor{Store: n.db, Engine: n.engine, Retain: o.Retain, Logger: o.Logger}).Run(ctx) })
 	if o.Dir != "" {
 		n.intake.Go(func() {
 			if err := definitions.WatchDir(ctx, o.Dir); ctx.Err() == nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"log/slog"
+	"time"
 
 	"baton.example/baton/internal/address"
 	"baton.example/baton/internal/auth"
@@ -25,6 +26,8 @@ type Options struct {
 	PublicURL string
 	// Region is where a phone number without a country code is taken to be. It is CN if empty.
 	Region string
+	// Retain is how long a finished run is kept, and its event remembered. It is 30 days if zero.
+	Retain time.Duration
 	// Limits that are left at zero take their defaults.
 	Limits Limits
 	// Logger is slog.Default() if nil.
@@ -35,6 +38,10 @@ type Options struct {
 func (o *Options) complete() error {
 	o.Limits, o.Logger = o.Limits.withDefaults(), cmp.Or(o.Logger, slog.Default())
 	o.Region = cmp.Or(o.Region, core.DefaultLimits().Region)
+	// Retention passes each id once, so it must stay behind any commit that is still on its way.
+	if o.Retain = cmp.Or(o.Retain, core.DefaultLimits().Retain); o.Retain < time.Minute {
+		return errors.New("finished runs must be retained for at least a minute")
+	}
 	if o.DB == "" {
 		return errors.New("no database is named: give the path of a SQLite file, or a postgres:// URL")
 	}
@@ -95,6 +102,6 @@ func (o *Options) coreLimits() core.Limits {
 	return core.Limits{
 		EventBytes: l.EventBytes, Nesting: l.Nesting, ValueBytes: l.ValueBytes,
 		LoopItems: l.LoopItems, Spins: l.Spins, Hops: l.Hops, AllowHosts: l.AllowHosts,
-		Region: o.Region, Retain: core.DefaultLimits().Retain,
+		Region: o.Region, Retain: o.Retain,
 	}
 }

@@ -101,6 +101,7 @@ var access = map[string]string{
 	"POST /api/v1/tokens":        admins,
 	"GET /api/v1/tokens":         admins,
 	"DELETE /api/v1/tokens/{id}": admins,
+	"POST /api/v1/backup":        admins,
 	"GET /api/v1/audit":          admins,
 }
 

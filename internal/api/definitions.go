@@ -114,7 +114,7 @@ func (s *Server) saveDefinitions(r *http.Request, caller auth.Caller) (any, erro
 	}
 	saved, err := s.Registry.Save(r.Context(), registry.SaveRequest{Files: files, By: caller.Name, Admin: caller.Role.May(auth.Administer)})
 	if err != nil {
-		return nil, err
+		return nil, hintAtCurl(err, body)
 	}
 	return Saved{saved.Revision, each(saved.Definitions, func(o registry.Outcome) SavedDefinition {
 		return SavedDefinition{o.Kind, o.Name, o.Version, o.Changed}

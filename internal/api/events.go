@@ -26,14 +26,24 @@ type Event struct {
 
 // Accepted says that an event is stored.
 type Accepted struct {
-	ID        string   `json:"id"`
-	Duplicate bool     `json:"duplicate"`
-	Runs      []string `json:"runs" doc:"The runs that the event started, the first time it came."`
+	ID          string   `json:"id"`
+	Duplicate   bool     `json:"duplicate"`
+	Runs        []string `json:"runs" doc:"The runs that the event started, the first time it came."`
+	DeadLetters []Missed `json:"dead_letters,omitempty" doc:"The dead letters that it has just become."`
+}
+
+// Missed says why a flow, a machine or a notification could not take an event.
+type Missed struct {
+	ID     string `json:"id" doc:"The id of the dead letter."`
+	Reason string `json:"reason"`
 }
 
 func acceptedOf(reply any) Accepted {
 	accepted := reply.(core.Accepted)
-	return Accepted{accepted.ID, accepted.Duplicate, each(accepted.Runs, core.ID.String)}
+	return Accepted{
+		accepted.ID, accepted.Duplicate, each(accepted.Runs, core.ID.String),
+		each(accepted.Missed, func(letter *core.DeadLetter) Missed { return Missed{letter.ID.String(), letter.Reason} }),
+	}
 }
 
 func (s *Server) eventRoutes() {

@@ -1,8 +1,8 @@
 package api
 
 import (
-	"context"
 	"net/http"
+	"time"
 
 	"baton.example/baton/internal/auth"
 	"baton.example/baton/internal/engine"
@@ -16,9 +16,18 @@ type Health struct {
 	Brokers string `json:"brokers" enum:"ok,down" doc:"Down if any broker is."`
 }
 
-// Status is the state of one node.
+// Status is the state of the node that answers, and of all that are alive.
 type Status struct {
+	NodeStatus
+	Nodes []NodeStatus `json:"nodes" doc:"Oldest first, this one included. The others are as of the last 2 seconds."`
+}
+
+// NodeStatus is the state of one node.
+type NodeStatus struct {
 	Node           string         `json:"node"`
+	Host           string         `json:"host"`
+	Build          string         `json:"build"`
+	Started        time.Time      `json:"started"`
 	Revision       int64          `json:"revision" doc:"The revision of the definitions in force."`
 	StorageError   string         `json:"storage_error,omitempty"`
 	DirectoryError string         `json:"directory_error,omitempty" doc:"Why the watched directory was last refused."`
@@ -47,7 +56,7 @@ type LaneStatus struct {
 }
 
 func (s *Server) healthRoutes() {
-	typed(s, route{pattern: "GET " + Prefix + "/status", needs: auth.Read, id: "getStatus", summary: "Get the state of this node"}, s.getStatus)
+	typed(s, route{pattern: "GET " + Prefix + "/status", needs: auth.Read, id: "getStatus", summary: "Get the state of every node"}, s.getStatus)
 
 	s.plain(route{pattern: "GET /readyz", needs: auth.Public, id: "getReadiness", summary: "Ask whether this node takes requests"},
 		schemaOf[Health](s), func(*http.Request, auth.Caller) (any, error) {
@@ -79,16 +88,17 @@ func (s *Server) health() Health {
 	return health
 }
 
-func (s *Server) getStatus(context.Context, *struct{}) (Status, error) {
+func (s *Server) nodeStatus() NodeStatus {
 	node := s.Engine.Status()
-	return Status{
-		Node: node.Node.String(), Revision: s.Registry.Current().Revision,
+	return NodeStatus{
+		Node: node.Node.String(), Host: hostname(), Build: Build(), Started: node.Node.Time().Go(),
+		Revision:     s.Registry.Current().Revision,
 		StorageError: textOf(node.Storage), DirectoryError: textOf(s.Registry.DirError()),
 		Brokers: each(s.Brokers.Status(), func(b rabbitmq.Status) BrokerStatus {
 			return BrokerStatus{b.Name, b.Connected, b.Error, b.Blocked, b.Received, b.Rejected, b.WithoutID}
 		}),
 		Lanes: each(node.Lanes, func(l engine.LaneStatus) LaneStatus { return LaneStatus(l) }),
-	}, nil
+	}
 }
 
 func textOf(err error) string {

@@ -57,7 +57,8 @@ type Wait struct {
 	Step    string    `json:"step,omitempty"`
 	Flow    string    `json:"flow,omitempty"`
 	Item    *int      `json:"item,omitempty"`
-	Until   time.Time `json:"until,omitzero" doc:"When the wait ends at the latest; for a lane, the earliest time to call."`
+	Until   time.Time `json:"until,omitzero" doc:"When the wait ends at the latest; for a lane, the earliest time to call, until that has passed."`
+	HeldBy  string    `json:"held_by,omitempty" enum:"room,breaker,operator" doc:"Why a call that is due still waits in its lane."`
 	Lane    string    `json:"lane,omitempty"`
 	Title   string    `json:"title,omitempty" doc:"What an approval asks."`
 	Attempt int       `json:"attempt,omitempty"`
@@ -221,6 +222,7 @@ func (s *Server) describeRuns(ctx context.Context, runs ...*core.Run) ([]Run, er
 	views := each(runs, runOf)
 	readers := map[core.Key][]int{}
 	for i, run := range runs {
+		s.explainLanes(run, views[i].Waiting)
 		if line, queued := run.KeyLine(); queued {
 			readers[line] = append(readers[line], i)
 		} else if !run.Output.IsZero() {
@@ -256,7 +258,7 @@ func runOf(run *core.Run) Run {
 		Key: run.Key, Status: run.Status.String(), Reason: run.Reason, Started: run.ID.Time().Go(), Updated: run.Updated.Go(),
 		State: run.State, Receiver: run.Receiver, AckedBy: run.Telling.AckedBy, Cause: optionalID(run.Cause.Run), TraceID: run.Span().TraceID(),
 		Waiting: each(run.Waits(), func(w core.WaitInfo) Wait {
-			return Wait{w.For, w.Step, w.Flow, itemOf(w.Item), timeOf(w.Until), w.Lane, w.Title, w.Attempt}
+			return Wait{w.For, w.Step, w.Flow, itemOf(w.Item), timeOf(w.Until), "", w.Lane, w.Title, w.Attempt}
 		}),
 	}
 }

@@ -84,6 +84,7 @@ func New(config Config) *Server {
 	s.deadLetterRoutes()
 	s.observingRoutes()
 	s.adminRoutes()
+	s.backupRoutes()
 	s.healthRoutes()
 	s.publishOpenAPI()
 	s.mux.HandleFunc("/", s.noRoute)

@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"cmp"
-	"fmt"
 	"net/http"
 	"runtime"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -60,63 +57,12 @@ func (a *app) audit() *cobra.Command {
 	}.command(a, &cobra.Command{Use: "audit", Short: "List who did what, newest first"})
 }
 
-func (a *app) status() *cobra.Command {
-	return &cobra.Command{
-		Use: "status", Short: "Show the state of a server, its brokers and its lanes", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			status, err := call[api.Status](cmd.Context(), a, get("/status", nil))
-			if err != nil {
-				return err
-			}
-			return a.print(status, func() { a.printStatus(status) })
-		},
-	}
-}
-
-func (a *app) printStatus(status api.Status) {
-	a.fields(row{"Node", status.Node}, row{"Revision", number(status.Revision)}, row{"Storage", cmp.Or(status.StorageError, "ok")})
-	if status.DirectoryError != "" {
-		a.printf("\nThe directory was refused, and the definitions from before stay in force:\n%s", status.DirectoryError)
-	}
-	brokers := []row{{"BROKER", "CONNECTED", "RECEIVED", "REJECTED", "WITHOUT ID", "TROUBLE"}}
-	for _, b := range status.Brokers {
-		brokers = append(brokers, row{
-			b.Name, yesNo(b.Connected), number(b.Received), number(b.Rejected), number(b.WithoutID), cmp.Or(b.Error, b.Blocked),
-		})
-	}
-	lanes := []row{{"LANE", "IN FLIGHT", "BACKLOG", "BREAKER OPEN"}}
-	for _, l := range status.Lanes {
-		lanes = append(lanes, row{l.Name, fmt.Sprintf("%d/%d", l.InFlight, l.Limit), yesNo(l.Backlog), yesNo(l.Open)})
-	}
-	for _, rows := range [][]row{brokers, lanes} {
-		if len(rows) > 1 {
-			a.printf("")
-			a.table(rows...)
-		}
-	}
-}
-
-func yesNo(b bool) string {
-	if b {
-		return "yes"
-	}
-	return "no"
-}
-
 func (a *app) version() *cobra.Command {
 	return &cobra.Command{
 		Use: "version", Short: "Print this program's version", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return a.print(map[string]string{"version": version(), "go": runtime.Version()},
-				func() { a.printf("baton version %s", version()) })
+			return a.print(map[string]string{"version": api.Build(), "go": runtime.Version()},
+				func() { a.printf("baton version %s", api.Build()) })
 		},
 	}
-}
-
-// version is what the go command recorded when it built the program.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }

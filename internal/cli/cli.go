@@ -105,7 +105,7 @@ func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "baton",
 		Short:         "Baton runs business processes that are written as data",
-		Version:       version(),
+		Version:       api.Build(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -121,6 +121,7 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(a.serve(), a.apply(), a.definitions(), a.send(), a.runs(), a.entities(),
 		a.notify(), a.channel(), a.blocklist(), a.inbox(), a.deadLetters(),
 		a.tokens(), a.audit(), a.status(), a.schema(), a.version())
+	root.AddCommand(a.backup(), a.copy())
 	return root
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -146,9 +147,21 @@ func (a *app) printRun(run api.RunDetail) {
 			step += " (undo)"
 		}
 		rows = append(rows, row{when(entry.At), step, entry.Outcome, brief(detail)})
+		if entry.Note != "" && entry.Attempt > 0 && len(entry.Output) > 0 {
+			rows = append(rows, row{"", "", "", "answer: " + brief(answer(entry.Output))})
+		}
 	}
 	a.printf("")
 	a.table(rows...)
+}
+
+// answer is what a target said to a call that failed. Of an HTTP response it is the body, as the note has the status.
+func answer(output json.RawMessage) string {
+	var response struct{ Status, Body json.RawMessage }
+	if json.Unmarshal(output, &response) == nil && response.Status != nil && response.Body != nil {
+		return string(response.Body)
+	}
+	return string(output)
 }
 
 func stepName(flow, step string, item *int) string {
@@ -159,6 +172,12 @@ func stepName(flow, step string, item *int) string {
 		step += "[" + number(*item) + "]"
 	}
 	return step
+}
+
+var holdUps = map[string]string{
+	api.HeldByRoom:     ", for room",
+	api.HeldByBreaker:  ", for its open breaker to close",
+	api.HeldByOperator: ", for an operator",
 }
 
 // waiting says what an unfinished run waits for.
@@ -172,6 +191,7 @@ func waiting(run api.Run) string {
 		if wait.Step != "" {
 			text = stepName(wait.Flow, wait.Step, wait.Item) + ": " + text
 		}
+		text += holdUps[wait.HeldBy]
 		if !wait.Until.IsZero() {
 			text += " until " + when(wait.Until)
 		}

@@ -103,8 +103,28 @@ func (a *app) sendFile(ctx context.Context, name string, batch int) ([]api.Accep
 	return all, nil
 }
 
-// summary says in a line what became of some events.
+// summary says what became of some events: a line for all, and one for each dead letter.
 func summary(accepted []api.Accepted) string {
+	lines := []string{started(accepted)}
+	for _, event := range accepted {
+		for _, letter := range event.DeadLetters {
+			lines = append(lines, fmt.Sprintf("Event %s became dead letter %s: %s", escape(event.ID, ""), letter.ID, escape(letter.Reason, "")))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// delivered is an error if any of the events became a dead letter.
+func delivered(accepted []api.Accepted) error {
+	for _, event := range accepted {
+		if len(event.DeadLetters) > 0 {
+			return exitf(exitRunUnsuccessful, "event %s became a dead letter", event.ID)
+		}
+	}
+	return nil
+}
+
+func started(accepted []api.Accepted) string {
 	if len(accepted) == 1 {
 		one, runs := accepted[0], "no run"
 		if len(one.Runs) > 0 {
@@ -149,7 +169,7 @@ func (a *app) showStarted(ctx context.Context, accepted []api.Accepted, deadline
 			a.printf("")
 			a.printRun(run)
 		}
-	}), verdict(runs...))
+	}), delivered(accepted), verdict(runs...))
 }
 
 // encode writes a request's body. The JSON inside it has been checked, so this cannot fail.

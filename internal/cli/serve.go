@@ -18,6 +18,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"baton.example/baton"
+	"baton.example/baton/internal/core"
+	"baton.example/baton/internal/expr"
 )
 
 const defaultListen = "127.0.0.1:8470"
@@ -55,6 +57,8 @@ func (a *app) serve() *cobra.Command {
 	flags.StringVar(&s.PublicURL, "public-url", "", "where people reach this server, for the links in messages; by default from --listen")
 	flags.StringVar(&s.Region, "region", "CN", "country of phone numbers that are typed without a country code")
 	flags.StringVar(&s.DB, "db", "baton.db", "a SQLite file, or a postgres:// URL")
+	s.Retain = core.DefaultLimits().Retain
+	flags.Var((*age)(&s.Retain), "retain", "how long finished runs are kept, and their events remembered")
 	flags.StringVar(&s.tlsCert, "tls-cert", "", "serve HTTPS with this PEM certificate chain")
 	flags.StringVar(&s.tlsKey, "tls-key", "", "the certificate's PEM key")
 	flags.StringSliceVar(&s.Limits.AllowHosts, "allow-host", nil, "hosts that run data may name in a URL: host, host:port or *.domain")
@@ -173,6 +177,21 @@ func (s *size) Set(text string) error {
 		return errors.New("give a size up to 1GiB, such as 512KiB or 4MiB")
 	}
 	*s = size(n)
+	return nil
+}
+
+// age is a flag's duration, which may be in days.
+type age time.Duration
+
+func (a *age) Type() string   { return "duration" }
+func (a *age) String() string { return expr.FormatDuration(time.Duration(*a)) }
+
+func (a *age) Set(text string) error {
+	d, err := expr.Duration(text)
+	if err != nil || d < time.Minute {
+		return errors.New("give a duration of at least 1m, such as 12h or 90d")
+	}
+	*a = age(d)
 	return nil
 }
 
