@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -13,6 +12,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"baton.example/baton/internal/testenv"
 )
 
 const token = "e2e-token-0123456789abcdef"
@@ -43,18 +44,9 @@ type server struct {
 	cmd  *exec.Cmd
 }
 
-func freeAddr(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = listener.Close() }()
-	return listener.Addr().String()
-}
-
 // serve starts a server on a directory that holds the given definitions.
 func serve(t *testing.T, dsn, definitions string, env ...string) *server {
-	s := &server{t: t, addr: freeAddr(t), dir: t.TempDir(), env: append(env, "BATON_TOKEN="+token)}
+	s := &server{t: t, addr: "127.0.0.1:" + testenv.FreePort(), dir: t.TempDir(), env: append(env, "BATON_TOKEN="+token)}
 	rules := filepath.Join(s.dir, "rules")
 	if err := os.Mkdir(rules, 0o700); err != nil {
 		t.Fatal(err)

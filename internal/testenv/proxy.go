@@ -20,18 +20,30 @@ type TCPProxy struct {
 // Proxy forwards a loopback port to addr until the test ends.
 func Proxy(t testing.TB, addr string) *TCPProxy {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	p, err := NewProxy(addr)
 	if err != nil {
 		t.Fatalf("listen for a proxy: %v", err)
 	}
+	t.Cleanup(p.Close)
+	return p
+}
+
+// NewProxy forwards a loopback port to addr until Close.
+func NewProxy(addr string) (*TCPProxy, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
 	p := &TCPProxy{listener: listener, target: addr, conns: map[net.Conn]struct{}{}}
 	p.workers.Go(p.accept)
-	t.Cleanup(func() {
-		_ = listener.Close()
-		p.Down()
-		p.workers.Wait()
-	})
-	return p
+	return p, nil
+}
+
+// Close ends the proxy and its connections.
+func (p *TCPProxy) Close() {
+	_ = p.listener.Close()
+	p.Down()
+	p.workers.Wait()
 }
 
 // Addr is the host and port to connect to.

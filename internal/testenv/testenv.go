@@ -19,7 +19,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	amqp "github.com/rabbitmq/amqp091-go"
 )
 
 const (
@@ -92,9 +91,13 @@ var reachPostgres = sync.OnceValue(func() error { return administer("SELECT 1") 
 
 // administer runs one statement on a connection of its own.
 func administer(statement string) error {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	return execute(context.Background(), postgresURL(), statement)
+}
+
+func execute(ctx context.Context, url, statement string) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	conn, err := pgx.Connect(ctx, postgresURL())
+	conn, err := pgx.Connect(ctx, url)
 	if err != nil {
 		return err
 	}
@@ -113,10 +116,4 @@ func RabbitMQ(t testing.TB) string {
 
 func amqpURL() string { return cmp.Or(os.Getenv("BATON_TEST_AMQP"), defaultAMQP) }
 
-var reachRabbitMQ = sync.OnceValue(func() error {
-	conn, err := amqp.Dial(amqpURL())
-	if err != nil {
-		return err
-	}
-	return conn.Close()
-})
+var reachRabbitMQ = sync.OnceValue(func() error { return dialRabbitMQ(amqpURL()) })
