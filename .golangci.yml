@@ -177,9 +177,17 @@ linters:
           deny:
             - {pkg: baton.example/baton$, desc: imports point inward}
             - {pkg: baton.example/baton/internal/cli, desc: imports point inward}
+        soak:
+          list-mode: lax
+          files: ["**/soak/*.go", "**/soak/check/*.go", "!$test"]
+          allow:
+            - baton.example/baton/internal/testenv
+            - baton.example/baton/soak/check
+          deny:
+            - {pkg: baton.example/baton, desc: the soak shares no code with what it checks}
         product:
           list-mode: lax
-          files: ["!$test"]
+          files: ["!$test", "!**/soak/*.go"]
           deny:
             - {pkg: baton.example/baton/internal/testenv, desc: it is for tests only}
             - {pkg: baton.example/baton/internal/coretest, desc: it is for tests only}

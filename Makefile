@@ -44,3 +44,9 @@ begin:
 bench: build
 	go -C bench build -o ../bin/ ./cmd/...
 	bin/bench $(ARGS)
+
+# soak runs a cluster under faults, and checks that nothing is lost. ARGS holds flags; see docs/testing.md.
+.PHONY: soak
+soak: build
+	go build -o bin/soak ./soak
+	bin/soak $(ARGS)
