@@ -22,6 +22,8 @@ type Calls struct {
 	Count int
 	// AnyOrder lets them overtake each other.
 	AnyOrder bool
+	// Unnumbered is for runs of one call, whose body has no step.
+	Unnumbered bool
 	// Delay is how long the sink takes to answer.
 	Delay time.Duration
 }
@@ -73,6 +75,9 @@ func (s *Sink) serve(w http.ResponseWriter, r *http.Request) {
 func (s *Sink) record(call Call) time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.calls.Unnumbered && call.Run != "" {
+		call.Step = 1
+	}
 	if call.Step < 1 || call.Step > s.calls.Count {
 		s.violations++
 		return 0

@@ -45,6 +45,8 @@ type flows struct {
 	data func(harness.Order) any
 	// then, if set, is the type of a second event, sent once the first is stored.
 	then string
+	// check, if set, is a last check, after that of the runs.
+	check func(server, context.Context) error
 }
 
 func (f flows) run(ctx context.Context, r *harness.Round) error {
@@ -52,6 +54,10 @@ func (f flows) run(ctx context.Context, r *harness.Round) error {
 	if err != nil {
 		return err
 	}
+	return f.measure(ctx, r, s)
+}
+
+func (f flows) measure(ctx context.Context, r *harness.Round, s server) error {
 	return r.MeasureFlows(ctx, harness.Flows{
 		Batch: f.batch,
 		Calls: f.calls,
@@ -60,6 +66,9 @@ func (f flows) run(ctx context.Context, r *harness.Round) error {
 			counts, err := s.countSucceeded(ctx, "name=order")
 			if err == nil && counts["order"] != runs {
 				return fmt.Errorf("want %d succeeded runs, found %d", runs, counts["order"])
+			}
+			if err == nil && f.check != nil {
+				return f.check(s, ctx)
 			}
 			return err
 		},

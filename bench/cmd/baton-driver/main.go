@@ -13,6 +13,7 @@ var (
 	onPostgres  = flag.Bool("pg", false, "store in PostgreSQL, not SQLite")
 	seed        = flag.String("seed", "", "start on a copy of the store that -workload fill kept under this name")
 	ruleCount   = flag.Int("rules", harness.Topics, "rules in w3")
+	nodeCount   = flag.Int("nodes", 3, "servers in the workload nodes")
 	concurrency = flag.Int("concurrency", harness.Clients, "items at a time in each")
 )
 
@@ -24,12 +25,15 @@ func main() {
 		"waits":    flows{definition: waitThenCall, calls: harness.Calls{Count: 1}, then: "order.paid"}.run,
 		"slow":     flows{definition: threeCalls, calls: harness.Calls{Delay: 50 * time.Millisecond}}.run,
 		"batch":    flows{definition: threeCalls, batch: 100}.run,
+		"nodes":    cluster,
+		"notify":   notify,
+		"block":    keepSeed(noticeDefinitions(), server.block),
 		"each":     each,
 		"dead":     deadTarget,
 		"w2":       transitions,
 		"hot":      hotEntity,
 		"w3":       drain,
-		"fill":     keepSeed,
+		"fill":     keepSeed(fillDefinitions, server.fill),
 		"drop":     dropSeed,
 		"lists":    lists,
 	}})

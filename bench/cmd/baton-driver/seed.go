@@ -45,21 +45,23 @@ func (s server) fill(ctx context.Context, n int) error {
 	return nil
 }
 
-// keepSeed fills a store with N runs of each kind, and keeps it under the name in -seed.
-func keepSeed(ctx context.Context, r *harness.Round) error {
-	if err := dropSeed(ctx, r); err != nil {
-		return err
+// keepSeed is a workload that fills a store, and keeps it under the name in -seed.
+func keepSeed(definitions string, fill func(s server, ctx context.Context, n int) error) harness.Workload {
+	return func(ctx context.Context, r *harness.Round) error {
+		if err := dropSeed(ctx, r); err != nil {
+			return err
+		}
+		s, err := start(ctx, r, "", definitions)
+		if err != nil {
+			return err
+		}
+		stop, began := r.StartMeter(), time.Now()
+		if err := fill(s, ctx, r.N); err != nil {
+			return err
+		}
+		stop(r.N, time.Since(began))
+		return r.Keep(ctx, chosenSeed())
 	}
-	s, err := start(ctx, r, "", fillDefinitions)
-	if err != nil {
-		return err
-	}
-	stop, began := r.StartMeter(), time.Now()
-	if err := s.fill(ctx, r.N); err != nil {
-		return err
-	}
-	stop(2*r.N, time.Since(began))
-	return r.Keep(ctx, chosenSeed())
 }
 
 func dropSeed(ctx context.Context, _ *harness.Round) error {

@@ -17,7 +17,7 @@ import (
 const pageSize = 1000
 
 // server is the client of a running Baton.
-type server struct{ api string }
+type server struct{ api, db string }
 
 type event struct {
 	ID   string `json:"id"`
@@ -38,6 +38,16 @@ func start(ctx context.Context, r *harness.Round, from harness.Seed, definitions
 	if err != nil {
 		return server{}, fmt.Errorf("preparing the store: %w", err)
 	}
+	harness.Token = rand.Text()
+	s, err := launch(ctx, r, "server", db)
+	if err != nil {
+		return server{}, err
+	}
+	return s, s.save(ctx, strings.ReplaceAll(definitions, "SINK", r.Sink.URL))
+}
+
+// launch runs one node, and waits until it is ready.
+func launch(ctx context.Context, r *harness.Round, name, db string) (server, error) {
 	program := *serverPath
 	if program == "" {
 		self, err := os.Executable()
@@ -47,16 +57,14 @@ func start(ctx context.Context, r *harness.Round, from harness.Seed, definitions
 		program = filepath.Join(filepath.Dir(self), "baton")
 	}
 	addr := harness.FreeAddr()
-	harness.Token = rand.Text()
 	env := []string{"BATON_TOKEN=" + harness.Token, "BATON_SECRET_AMQP_URL=" + harness.AMQPURL}
-	if err := r.Spawn("server", env, program, "serve", "--listen", addr, "--db", db); err != nil {
+	if err := r.Spawn(name, env, program, "serve", "--listen", addr, "--db", db); err != nil {
 		return server{}, err
 	}
 	if err := harness.Retry(ctx, func() error { return harness.Get(ctx, "http://"+addr+"/readyz", nil) }); err != nil {
 		return server{}, err
 	}
-	s := server{"http://" + addr + "/api/v1"}
-	return s, s.save(ctx, strings.ReplaceAll(definitions, "SINK", r.Sink.URL))
+	return server{"http://" + addr + "/api/v1", db}, nil
 }
 
 func prepareStore(ctx context.Context, r *harness.Round, from harness.Seed) (db string, err error) {

@@ -23,8 +23,8 @@ type job struct {
 	peer, args string
 	// n is the driver's -n at full scale.
 	n int
-	// bigStore starts Baton on a copy of the filled store.
-	bigStore bool
+	// filledBy, if set, is the workload that fills the store on a copy of which Baton starts.
+	filledBy string
 	// once marks a long job whose figure does not depend on the machine's speed.
 	once  bool
 	store store

@@ -28,9 +28,9 @@ type session struct {
 	began time.Time
 	raw   *os.File
 
-	// found holds what became of each need, and filled of each big store.
+	// found holds what became of each need, and filled of each job that fills a store.
 	found   map[*need]finding
-	filled  map[store]error
+	filled  map[job]error
 	results map[job][]harness.Result
 	failed  map[job]error
 }
@@ -46,7 +46,7 @@ func newSession(o options, jobs []job) (*session, error) {
 	raw, err := os.Create(filepath.Join(o.dir, "results.jsonl"))
 	return &session{
 		options: o, bin: filepath.Dir(self), jobs: jobs, began: time.Now(), raw: raw,
-		found: map[*need]finding{}, filled: map[store]error{}, results: map[job][]harness.Result{}, failed: map[job]error{},
+		found: map[*need]finding{}, filled: map[job]error{}, results: map[job][]harness.Result{}, failed: map[job]error{},
 	}, err
 }
 
@@ -62,15 +62,16 @@ func (s *session) prepare(ctx context.Context) {
 		}
 	}
 	for _, j := range s.jobs {
-		if _, tried := s.filled[j.store]; j.bigStore && !tried && s.lacks(j) == nil {
-			log.Printf("filling the big %s store", j.store)
-			_, s.filled[j.store] = s.drive(ctx, seedJob("fill", j.store))
+		if _, tried := s.filled[j.filler()]; j.filledBy != "" && !tried && s.lacks(j) == nil {
+			log.Printf("filling a store: %s", s.label(j.filler()))
+			_, s.filled[j.filler()] = s.drive(ctx, j.filler())
 		}
 	}
 }
 
-func seedJob(workload string, on store) job {
-	return job{peer: baton, args: "-workload " + workload, n: storedRuns, bigStore: true, store: on}
+// filler is the job that fills the store that j starts on.
+func (j job) filler() job {
+	return job{peer: baton, args: "-workload " + j.filledBy, n: bigStore, filledBy: j.filledBy, store: j.store}
 }
 
 // lacks returns something that the job needs and that is not to be had, or nil.
@@ -93,7 +94,7 @@ func (s *session) measure(ctx context.Context) {
 			if s.lacks(j) != nil || s.failed[j] != nil || j.once && round > 1 {
 				continue
 			}
-			if err := s.filled[j.store]; j.bigStore && err != nil {
+			if err := s.filled[j.filler()]; err != nil {
 				s.failed[j] = fmt.Errorf("filling the store: %w", err)
 				continue
 			}
@@ -122,7 +123,7 @@ func (s *session) arguments(j job) []string {
 
 func (s *session) label(j job) string {
 	label := j.peer + "-driver " + strings.Join(s.arguments(j), " ")
-	if j.bigStore {
+	if j.filledBy != "" {
 		label += " -seed NAME"
 	}
 	return label
@@ -131,8 +132,8 @@ func (s *session) label(j job) string {
 // drive runs one round of a job.
 func (s *session) drive(ctx context.Context, j job) (result harness.Result, err error) {
 	args := append(s.arguments(j), "-dir", s.dir, "-timeout", s.jobLimit.String())
-	if j.bigStore {
-		args = append(args, "-seed", strconv.Itoa(os.Getpid()))
+	if j.filledBy != "" {
+		args = append(args, "-seed", j.filledBy+strconv.Itoa(os.Getpid()))
 	}
 	for _, n := range needsOf(j) {
 		if program := s.found[n].program; program != "" {
@@ -158,8 +159,9 @@ func (s *session) drive(ctx context.Context, j job) (result harness.Result, err 
 func (s *session) close() {
 	ctx, cancel := context.WithTimeout(context.Background(), cleanUpLimit)
 	defer cancel()
-	for on := range s.filled {
-		_, _ = s.drive(ctx, seedJob("drop", on)) // It logs a failure.
+	for j := range s.filled {
+		j.args = "-workload drop"
+		_, _ = s.drive(ctx, j) // It logs a failure.
 	}
 	s.raw.Close()
 }

@@ -3,10 +3,10 @@ package main
 import "baton.example/baton/bench/harness"
 
 // defaultRows are the groups that run unless -rows names others.
-const defaultRows = "flows"
+const defaultRows = "flows,machines,notifications,cluster"
 
-// storedRuns is the number of finished runs in the big store, and of sleeping ones.
-const storedRuns = 1_000_000
+// bigStore is how many a filled store holds: of finished runs and of sleeping ones, or of blocked addresses.
+const bigStore = 1_000_000
 
 // The peers' flags are the best that short trials found. Each n makes the
 // throughput phase last a few seconds on two cores.
@@ -21,17 +21,20 @@ var (
 	temporalW2 = job{peer: "temporal", args: "-workload w2 -serial 50 " + temporalFlags, n: 1000}
 	bareW3     = job{peer: "amqp", args: "-workload w3 -app-gogc 400", n: 200_000}
 
-	w1        = job{peer: baton, args: "-workload w1", n: 15_000}
-	w1Big     = job{peer: baton, args: "-workload w1", n: 15_000, bigStore: true}
-	w2        = job{peer: baton, args: "-workload w2", n: 30_000}
-	hot       = job{peer: baton, args: "-workload hot", n: 100_000}
-	w3        = job{peer: baton, args: "-workload w3 -rules 100", n: 200_000}
-	w3Many    = job{peer: baton, args: "-workload w3 -rules 10000", n: 200_000}
-	eachSmall = job{peer: baton, args: "-workload each", n: 10_000}
-	eachBig   = job{peer: baton, args: "-workload each", n: 100_000}
-	dead      = job{peer: baton, args: "-workload dead", n: 1_000_000, once: true}
-	listSmall = job{peer: baton, args: "-workload lists -serial 30", n: 1000}
-	listBig   = job{peer: baton, args: "-workload lists -serial 30", n: 1000, bigStore: true}
+	w1         = job{peer: baton, args: "-workload w1", n: 15_000}
+	w1Big      = job{peer: baton, args: "-workload w1", n: 15_000, filledBy: "fill"}
+	w2         = job{peer: baton, args: "-workload w2", n: 30_000}
+	hot        = job{peer: baton, args: "-workload hot", n: 100_000}
+	w3         = job{peer: baton, args: "-workload w3 -rules 100", n: 200_000}
+	w3Many     = job{peer: baton, args: "-workload w3 -rules 10000", n: 200_000}
+	eachSmall  = job{peer: baton, args: "-workload each", n: 10_000}
+	eachBig    = job{peer: baton, args: "-workload each", n: 100_000}
+	dead       = job{peer: baton, args: "-workload dead", n: 1_000_000, once: true}
+	notify     = job{peer: baton, args: "-workload notify", n: 20_000, filledBy: "block"}
+	oneNode    = job{peer: baton, args: "-workload nodes -nodes 1 -serial 1", n: 3000}
+	threeNodes = job{peer: baton, args: "-workload nodes -nodes 3 -serial 1", n: 9000}
+	listSmall  = job{peer: baton, args: "-workload lists -serial 30", n: 1000}
+	listBig    = job{peer: baton, args: "-workload lists -serial 30", n: 1000, filledBy: "fill"}
 )
 
 const temporalFlags = "-eager -pollers 16 -partitions 1 -transfer-poll-rps 1000 -server-gogc 400 -app-gogc 400"
@@ -69,6 +72,12 @@ var table = []row{
 	{group: "machines", id: "hot", title: "One hot entity, 64 clients", of: rate(hot)},
 	{group: "machines", id: "hot", title: "A transition after 100,000 earlier ones, p50", of: p50Of(hot, "old"),
 		against: times("new entity", p50Of(hot, "new"))},
+
+	{group: "notifications", id: "notify", title: "Notifications through the whole chain, a million addresses blocked", of: rate(notify),
+		against: times("W1", rate(w1)), must: atLeast(1)},
+
+	{group: "cluster", id: "nodes", title: "Three nodes, with a 100 ms target as the limit", only: postgres, of: rate(threeNodes),
+		against: times("one node", rate(oneNode)), must: atLeast(2.5)},
 
 	{group: "wide", id: "ceiling", title: "W1 three-call flow", of: rate(w1), against: percent("no storage", rate(ceilingW1))},
 	variation("large", "W1 with 50 kB payloads", "", 2000),
