@@ -42,6 +42,8 @@ var access = map[string]string{
 	"GET /api/v1/definitions":                        readers,
 	"GET /api/v1/definitions/{kind}/{name}":          readers,
 	"GET /api/v1/definitions/{kind}/{name}/versions": readers,
+	"GET /api/v1/definitions/{kind}/{name}/graph":    readers,
+	"POST /api/v1/check":                             readers,
 	"DELETE /api/v1/definitions/{kind}/{name}":       editors,
 
 	"GET /api/v1/actions":        readers,

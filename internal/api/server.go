@@ -74,6 +74,7 @@ func New(config Config) *Server {
 	s.eventRoutes()
 	s.definitionRoutes()
 	s.actionRoutes()
+	s.checkRoutes()
 	s.runRoutes()
 	s.operationRoutes()
 	s.machineRoutes()

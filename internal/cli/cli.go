@@ -122,6 +122,7 @@ func (a *app) root() *cobra.Command {
 		a.notify(), a.channel(), a.blocklist(), a.inbox(), a.deadLetters(),
 		a.tokens(), a.audit(), a.status(), a.schema(), a.version())
 	root.AddCommand(a.backup(), a.copy())
+	root.AddCommand(a.check())
 	return root
 }
 

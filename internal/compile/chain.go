@@ -19,10 +19,10 @@ const (
 	sendLink      = "send"
 )
 
-// defaultChain is what a notification passes, in order, unless it has a chain of
+// DefaultChain is what a notification passes, in order, unless it has a chain of
 // its own. The limit follows the links that may stop or hold a message, so that
 // it counts only those that are about to go out.
-var defaultChain = []string{expiryLink, blocklistLink, quietLink, limitLink, renderLink, routeLink, sendLink}
+var DefaultChain = []string{expiryLink, blocklistLink, quietLink, limitLink, renderLink, routeLink, sendLink}
 
 // link is one link of a chain. Its step is nil if it is built in.
 type link struct {
@@ -40,7 +40,7 @@ func (c *notificationCompiler) links() []link {
 			c.checkOrder(chain, given.Pos())
 		}
 	} else {
-		for _, name := range defaultChain {
+		for _, name := range DefaultChain {
 			chain = append(chain, link{id: name, pos: c.unit.pos})
 		}
 	}
@@ -54,10 +54,10 @@ func (c *notificationCompiler) ownLinks() (chain []link) {
 		switch doc := &c.doc.Chain[i]; {
 		case !doc.Builtin.Given():
 			chain = append(chain, link{doc.ID.Text, doc.ID.Pos(), &doc.Step})
-		case slices.Contains(defaultChain, doc.Builtin.Text):
+		case slices.Contains(DefaultChain, doc.Builtin.Text):
 			chain = append(chain, link{id: doc.Builtin.Text, pos: doc.Pos()})
 		default:
-			c.Unknown(doc.Pos(), "link", doc.Builtin.Text, slices.Values(defaultChain))
+			c.Unknown(doc.Pos(), "link", doc.Builtin.Text, slices.Values(DefaultChain))
 		}
 	}
 	return chain

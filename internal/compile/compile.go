@@ -40,6 +40,9 @@ type Unit struct {
 	keyless bool
 }
 
+// Pos returns where the unit's name stands.
+func (u *Unit) Pos() spec.Pos { return u.pos }
+
 // Listens lists what the unit's runs listen for.
 func (u *Unit) Listens() []program.Listen {
 	switch p := u.Program.(type) {
