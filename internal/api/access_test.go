@@ -46,8 +46,13 @@ var access = map[string]string{
 	"POST /api/v1/check":                             readers,
 	"DELETE /api/v1/definitions/{kind}/{name}":       editors,
 
-	"GET /api/v1/actions":        readers,
-	"PUT /api/v1/actions/{name}": "worker admin",
+	"GET /api/v1/actions":                             readers,
+	"PUT /api/v1/actions/{name}":                      "worker admin",
+	"POST /api/v1/definitions/{kind}/{name}/rollback": editors,
+	"GET /api/v1/canary":                              readers,
+	"PUT /api/v1/canary":                              editors,
+	"POST /api/v1/canary/promote":                     editors,
+	"POST /api/v1/canary/abort":                       editors,
 
 	"GET /api/v1/runs":               readers,
 	"GET /api/v1/runs/{id}":          readers,

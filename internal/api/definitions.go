@@ -43,14 +43,18 @@ type DefinitionDetail struct {
 type Saved struct {
 	Revision    int64             `json:"revision"`
 	Definitions []SavedDefinition `json:"definitions"`
+	DryRun      bool              `json:"dry_run,omitempty" doc:"Nothing was stored."`
 }
 
 // SavedDefinition is the version in force for one document of a save.
 type SavedDefinition struct {
-	Kind    string `json:"kind"`
-	Name    string `json:"name"`
-	Version int64  `json:"version"`
-	Changed bool   `json:"changed" doc:"This save made the version."`
+	Kind    string  `json:"kind"`
+	Name    string  `json:"name"`
+	Version int64   `json:"version"`
+	Changed bool    `json:"changed" doc:"This save made the version."`
+	Canary  bool    `json:"canary,omitempty" doc:"Only the canary's keys get the version."`
+	Diff    string  `json:"diff,omitempty" doc:"In a dry run, a unified diff from the newest version."`
+	Touches []Touch `json:"touches,omitempty" doc:"In a dry run, what the change reaches."`
 }
 
 // ByName holds the path parameters that name a definition.
@@ -82,6 +86,7 @@ func (s *Server) definitionRoutes() {
 	const all, one = Prefix + "/definitions", Prefix + "/definitions/{kind}/{name}"
 	save := s.plain(route{pattern: "PUT " + all, needs: auth.Edit, id: "saveDefinitions", summary: "Save definitions: all of them, or none"},
 		schemaOf[Saved](s), s.saveDefinitions)
+	save.Parameters = saveParameters
 	save.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
 		"application/yaml": {Schema: &huma.Schema{Type: huma.TypeString}},
 		"application/json": {Schema: &huma.Schema{}},
@@ -101,24 +106,22 @@ func (s *Server) definitionRoutes() {
 }
 
 func (s *Server) saveDefinitions(r *http.Request, caller auth.Caller) (any, error) {
-	if r.URL.RawQuery != "" { // Whoever sent one expects something other than a plain save.
-		return nil, problemf(http.StatusUnprocessableEntity, "a save takes no query parameters, and got %s", spec.Quote(r.URL.RawQuery))
+	request, err := saveRequestOf(r.URL.RawQuery, caller)
+	if err != nil {
+		return nil, err
 	}
 	body, err := readBody(r, s.RequestBytes, "--max-request-size")
 	if err != nil {
 		return nil, err
 	}
-	files, err := filesOf(r.Header.Get("Content-Type"), body)
-	if err != nil {
+	if request.Files, err = filesOf(r.Header.Get("Content-Type"), body); err != nil {
 		return nil, problemf(http.StatusBadRequest, "the multipart body cannot be read: %v", err)
 	}
-	saved, err := s.Registry.Save(r.Context(), registry.SaveRequest{Files: files, By: caller.Name, Admin: caller.Role.May(auth.Administer)})
+	saved, err := s.Registry.Save(r.Context(), request)
 	if err != nil {
 		return nil, hintAtCurl(err, body)
 	}
-	return Saved{saved.Revision, each(saved.Definitions, func(o registry.Outcome) SavedDefinition {
-		return SavedDefinition{o.Kind, o.Name, o.Version, o.Changed}
-	})}, nil
+	return s.describeSave(r.Context(), saved, request.DryRun)
 }
 
 // filesOf returns the parts of a multipart body under their names, or else the body as one file.

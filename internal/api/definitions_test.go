@@ -58,7 +58,7 @@ func TestASaveIsWholeOrNothing(t *testing.T) {
 		fault := c.refused(422, "overlpa", "PUT definitions", body.String(), "Content-Type", form.FormDataContentType()).Errors[0]
 		c.equal([]any{fault.File, fault.Line, fault.Column, fault.Hint}, []any{"rules/坏.yaml", 5, 1, `did you mean "overlap"?`})
 		c.refused(422, "no document", "PUT definitions", "")
-		c.refused(422, "canary", "PUT definitions?canary=10", echoFlow)
+		c.refused(422, "canery", "PUT definitions?canery=10", echoFlow)
 		c.equal(ok[api.List[api.Definition]](c, "GET definitions", "").Items, []api.Definition{})
 	})
 }

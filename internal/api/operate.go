@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"baton.example/baton/internal/auth"
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/expr"
+	"baton.example/baton/internal/program"
 )
 
 // Comment is the body of an operation that needs nothing else.
@@ -34,6 +36,7 @@ type Decision struct {
 // Migration is the body of migrate.
 type Migration struct {
 	Comment
+	Version  int64             `json:"version,omitempty" minimum:"0" doc:"The version of the run's own definition to move to, instead of a revision."`
 	Revision int64             `json:"revision,omitempty" minimum:"0" doc:"The revision to move to; the current one unless given."`
 	Mapping  map[string]string `json:"mapping,omitempty" doc:"Renamed steps, from old id to new."`
 }
@@ -59,6 +62,7 @@ func (b Migration) message() core.Operate {
 type Report struct {
 	Done    []string  `json:"done"`
 	Refused []Refused `json:"refused"`
+	DryRun  bool      `json:"dry_run,omitempty" doc:"Nothing was changed: done lists what would have been."`
 	Next    Cursor    `json:"next" nullable:"true" doc:"Repeat the request with this cursor until it is null."`
 }
 
@@ -78,19 +82,21 @@ func (s *Server) operationRoutes() {
 	operationRoutes[Comment](s, core.OpPause, "Hold a run where it is")
 	operationRoutes[Comment](s, core.OpResume, "Let a paused run go on")
 	operationRoutes[Decision](s, core.OpApprove, "Answer a run's approve step")
-	operationRoutes[Migration](s, core.OpMigrate, "Move a run to another revision of the definitions")
+	operationRoutes[Migration](s, core.OpMigrate, "Move a run to another version")
 	operationRoutes[Comment](s, core.OpAck, "Acknowledge a notification, which ends its escalation")
 	operationRoutes[Comment](s, core.OpResend, "Tell a notification's receiver again, in a new run")
 }
 
 type operateOne[Body operand] struct {
 	ByID
+	OrDryRun
 	Body *Body
 }
 
 type operateMany[Body operand] struct {
 	BulkFilter
 	Paging
+	OrDryRun
 	Body *Body
 }
 
@@ -123,7 +129,16 @@ func operationRoutes[Body operand](s *Server, op core.Operation, summary string)
 			if message.Run, err = in.parse(); err != nil {
 				return Run{}, err
 			}
-			reply, err := s.apply(ctx, message)
+			if version := versionIn(in.Body); version != 0 {
+				run, err := s.awaitRun(ctx, message.Run, 0)
+				if err == nil {
+					message.Revision, err = s.revisionOf(ctx, run, version)
+				}
+				if err != nil {
+					return Run{}, err
+				}
+			}
+			reply, err := s.apply(ctx, in.wrap(message))
 			if err != nil {
 				return Run{}, err
 			}
@@ -135,7 +150,8 @@ func operationRoutes[Body operand](s *Server, op core.Operation, summary string)
 			if err != nil {
 				return Report{}, err
 			}
-			return s.operateMany(ctx, message, in.RunFilter, in.Paging)
+			in.live = op == core.OpMigrate
+			return s.operateMany(ctx, message, versionIn(in.Body), in.RunFilter, in.Paging, in.OrDryRun)
 		})
 }
 
@@ -146,6 +162,9 @@ func operateMessage[Body operand](ctx context.Context, s *Server, op core.Operat
 	}
 	message := (*body).message()
 	message.Op, message.By = op, callerOf(ctx).Name
+	if message.Revision != 0 && versionIn(body) != 0 {
+		return message, problemf(http.StatusUnprocessableEntity, "give a version or a revision to move to, not both")
+	}
 	if len(message.Output) > 0 {
 		if err := expr.Validate(message.Output, s.Limits.Nesting); err != nil {
 			return message, problemf(http.StatusUnprocessableEntity, "output: %v", err)
@@ -154,16 +173,27 @@ func operateMessage[Body operand](ctx context.Context, s *Server, op core.Operat
 	return message, nil
 }
 
-func (s *Server) operateMany(ctx context.Context, message core.Operate, filter RunFilter, paging Paging) (Report, error) {
+func (s *Server) operateMany(ctx context.Context, message core.Operate, version int64, filter RunFilter, paging Paging, how OrDryRun) (Report, error) {
 	report := NewReport()
+	if version != 0 && filter.Name == "" {
+		return report, problemf(http.StatusUnprocessableEntity, "each definition counts its own versions, so choose the runs by name")
+	}
 	runs, next, err := s.findRuns(ctx, filter, paging)
-	if err != nil || len(runs) == 0 {
+	if report.Next, report.DryRun = next, how.DryRun; err != nil || len(runs) == 0 {
 		return report, err
 	}
-	replies, err := s.Engine.Do(ctx, each(runs, func(run *core.Run) core.Message {
-		message.Run = run.ID
-		return message
-	})...)
+	messages, revisions := make([]core.Message, len(runs)), map[program.Kind]int64{}
+	for i, run := range runs {
+		if version != 0 && revisions[run.Kind] == 0 {
+			if revisions[run.Kind], err = s.revisionOf(ctx, run, version); err != nil {
+				return report, err
+			}
+		}
+		one := message
+		one.Run, one.Revision = run.ID, cmp.Or(revisions[run.Kind], message.Revision)
+		messages[i] = how.wrap(one)
+	}
+	replies, err := s.Engine.Do(ctx, messages...)
 	for i, reply := range replies {
 		if id := runs[i].ID.String(); reply.Err == nil {
 			report.Done = append(report.Done, id)
@@ -171,6 +201,36 @@ func (s *Server) operateMany(ctx context.Context, message core.Operate, filter R
 			report.Refused = append(report.Refused, Refused{id, reply.Err.Error()})
 		}
 	}
-	report.Next = next
 	return report, err
+}
+
+// OrDryRun holds the query parameter that every operation takes.
+type OrDryRun struct {
+	DryRun bool `query:"dry_run" doc:"Say what would be done and what refused, and change nothing."`
+}
+
+func (r OrDryRun) wrap(message core.Operate) core.Message {
+	if r.DryRun {
+		return core.Rehearse{Operate: message}
+	}
+	return message
+}
+
+// versionIn returns the version that a body asks to migrate to, or zero.
+func versionIn(body any) int64 {
+	if migration, _ := body.(*Migration); migration != nil {
+		return migration.Version
+	}
+	return 0
+}
+
+// revisionOf returns a revision in which a run's definition has a version: the
+// current one if it can, and otherwise that of the version's save.
+func (s *Server) revisionOf(ctx context.Context, run *core.Run, version int64) (int64, error) {
+	d, err := s.Registry.Get(ctx, run.Kind.String(), run.Name, version)
+	catalog := s.Registry.Current()
+	if header, _ := catalog.Header(run.Kind, run.Name); header.Version == version {
+		return catalog.Revision, err
+	}
+	return d.Revision, err
 }

@@ -131,9 +131,9 @@ func (s *Server) explain(err error) *Problem {
 	switch {
 	case errors.Is(err, auth.ErrUnknown):
 		return problemf(http.StatusUnauthorized, "%v", err)
-	case errors.Is(err, registry.ErrNotFound):
+	case errors.Is(err, registry.ErrNotFound), errors.Is(err, registry.ErrNoCanary):
 		return problemf(http.StatusNotFound, "%v", err)
-	case errors.Is(err, registry.ErrInUse):
+	case errors.Is(err, registry.ErrInUse), errors.Is(err, registry.ErrStale), errors.Is(err, registry.ErrUnderCanary):
 		return problemf(http.StatusConflict, "%v", err)
 	case errors.Is(err, engine.ErrBusy):
 		return problemf(http.StatusTooManyRequests, "the server is busy and took nothing; send it again")

@@ -76,10 +76,14 @@ type RunDetail struct {
 
 // RunFilter holds the query parameters that choose runs.
 type RunFilter struct {
-	Name   string `query:"name"`
-	Status string `query:"status"`
-	Key    string `query:"key"`
-	Awaits string `query:"awaits" enum:"approval,ack" doc:"Only runs that wait for this from a person."`
+	Name    string `query:"name"`
+	Status  string `query:"status"`
+	Key     string `query:"key"`
+	Awaits  string `query:"awaits" enum:"approval,ack" doc:"Only runs that wait for this from a person."`
+	Version int64  `query:"version" minimum:"1" doc:"It needs name. A page may be short, or empty, and still have a next."`
+
+	// live leaves out the runs that have ended, unless Status asks for them.
+	live bool
 }
 
 var awaited = map[string]core.Awaits{"approval": core.Approval, "ack": core.Acknowledgement}
@@ -103,15 +107,20 @@ func (s *Server) runRoutes() {
 func noRun(id core.ID) error { return problemf(http.StatusNotFound, "there is no run %s", id) }
 
 func (s *Server) findRuns(ctx context.Context, filter RunFilter, paging Paging) (runs []*core.Run, next Cursor, err error) {
-	query := store.RunFilter{Name: filter.Name, Key: filter.Key, Awaits: awaited[filter.Awaits]}
+	query := store.RunFilter{Name: filter.Name, Key: filter.Key, Awaits: awaited[filter.Awaits], Live: filter.live}
+	if filter.Version != 0 && filter.Name == "" {
+		return nil, "", problemf(http.StatusUnprocessableEntity, "each definition counts its own versions, so give a name with the version")
+	}
 	if filter.Status != "" {
 		if query.Status, err = core.ParseStatus(filter.Status); err != nil {
 			return nil, "", problemf(http.StatusUnprocessableEntity, "%v", err)
 		}
 	}
-	return paged(paging, func(run *core.Run) int64 { return int64(run.ID) }, func(before int64, limit int) ([]*core.Run, error) {
+	runs, next, err = paged(paging, func(run *core.Run) int64 { return int64(run.ID) }, func(before int64, limit int) ([]*core.Run, error) {
 		return s.Store.Runs(ctx, query, core.ID(before), limit)
 	})
+	// No index has the version, which would cost every run a longer entry.
+	return slices.DeleteFunc(runs, func(run *core.Run) bool { return filter.Version != 0 && run.Version != filter.Version }), next, err
 }
 
 func (s *Server) listRuns(ctx context.Context, in *runsInput) (List[Run], error) {

@@ -75,6 +75,7 @@ func New(config Config) *Server {
 	s.definitionRoutes()
 	s.actionRoutes()
 	s.checkRoutes()
+	s.rolloutRoutes()
 	s.runRoutes()
 	s.operationRoutes()
 	s.machineRoutes()

@@ -49,7 +49,7 @@ func TestDefinitions(t *testing.T) {
 	s.prints("店铺 +1 +saved.*echo +1 +unchanged", "apply", s.dir+"/rules", s.dir+"/flows.yaml")
 	s.stdin = strings.Replace(vars, "1", "2", 1)
 	s.prints("店铺 +2 +saved", "apply", "-")
-	s.prints(`^kind: vars\nname: 店铺\nvalues: \{a: 1\} # one\n$`, "definitions", "show", "vars", "店铺", "--version", "1")
+	s.prints(`^kind: vars\nname: 店铺\nvalues: \{a: 1\} # one\n# baton: based on vars/店铺@2\n$`, "definitions", "show", "vars", "店铺", "--version", "1")
 	s.prints("Deleted", "definitions", "delete", "vars", "店铺")
 	s.prints("3 .*deleted\n2 .*saved\n1 .*saved", "definitions", "versions", "vars", "店铺")
 	s.prints("^KIND[^\n]*\nflow +ask[^\n]*\nflow +echo[^\n]*\n$", "definitions", "list")

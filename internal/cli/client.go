@@ -49,6 +49,11 @@ func post(path string, body []byte) request {
 	return request{method: http.MethodPost, path: path, contentType: "application/json", body: body}
 }
 
+func (r request) with(query url.Values) request {
+	r.query = query
+	return r
+}
+
 func remove(path string) request { return request{method: http.MethodDelete, path: path} }
 
 // pathOf joins segments, each of which stays one segment.

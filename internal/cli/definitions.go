@@ -1,10 +1,7 @@
 package cli
 
 import (
-	"bytes"
-	"fmt"
 	"io"
-	"mime/multipart"
 	"net/http"
 	"net/url"
 	"os"
@@ -15,64 +12,6 @@ import (
 	"baton.example/baton/internal/registry"
 	"baton.example/baton/internal/spec"
 )
-
-func (a *app) apply() *cobra.Command {
-	return &cobra.Command{
-		Use:   "apply {FILE|DIR|-}...",
-		Short: "Save definitions: all of them, or none",
-		Args:  cobra.MinimumNArgs(1),
-		RunE: func(cmd *cobra.Command, paths []string) error {
-			var body bytes.Buffer
-			form := multipart.NewWriter(&body)
-			for _, path := range paths {
-				if err := a.attach(form, path); err != nil {
-					return err
-				}
-			}
-			if err := form.Close(); err != nil {
-				return err
-			}
-			saved, err := call[api.Saved](cmd.Context(), a, request{
-				method: http.MethodPut, path: "/definitions", contentType: form.FormDataContentType(), body: body.Bytes(),
-			})
-			if err != nil {
-				return err
-			}
-			return a.print(saved, func() {
-				rows := []row{{"KIND", "NAME", "VERSION", "RESULT"}}
-				for _, d := range saved.Definitions {
-					result := "unchanged"
-					if d.Changed {
-						result = "saved"
-					}
-					rows = append(rows, row{d.Kind, d.Name, number(d.Version), result})
-				}
-				a.table(rows...)
-			})
-		},
-	}
-}
-
-// attach adds the definition files at path to a form.
-func (a *app) attach(form *multipart.Writer, path string) error {
-	files, err := a.definitionFiles(path)
-	if err != nil {
-		return err
-	}
-	if len(files) == 0 {
-		return fmt.Errorf("%s holds no .yaml, .yml or .json file", path)
-	}
-	for _, file := range files {
-		part, err := form.CreateFormFile("file", file.Name)
-		if err != nil {
-			return err
-		}
-		if _, err := part.Write(file.Text); err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
 func (a *app) definitionFiles(path string) ([]spec.File, error) {
 	if path == "-" {
@@ -109,11 +48,11 @@ func (a *app) definitions() *cobra.Command {
 		},
 	}.command(a, &cobra.Command{Use: "versions KIND NAME", Short: "List a definition's versions, newest first", Args: cobra.ExactArgs(2)})
 
-	return group("definitions", "Look at saved definitions, and delete them", list, a.showDefinition(), versions, a.deleteDefinition())
+	return group("definitions", "Look at saved definitions, roll them back and delete them", list, a.showDefinition(), versions, a.rollback(), a.deleteDefinition())
 }
 
 func (a *app) showDefinition() *cobra.Command {
-	cmd := &cobra.Command{Use: "show KIND NAME", Short: "Print a definition as it was saved", Args: cobra.ExactArgs(2)}
+	cmd := &cobra.Command{Use: "show KIND NAME", Short: "Print a definition, with a last line that guards against stale saves", Args: cobra.ExactArgs(2)}
 	version := cmd.Flags().Int64("version", 0, "print this version, not the one in force")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		d, err := call[api.DefinitionDetail](cmd.Context(), a,
@@ -121,7 +60,15 @@ func (a *app) showDefinition() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.print(d, func() { _, _ = io.WriteString(a.Out, escapeLines(d.Source)) })
+		base := d.Version
+		if *version != 0 { // Whoever asks for an old text means it to replace the newest.
+			newest, err := fetchList[api.Definition](cmd.Context(), a, get(pathOf("definitions", args[0], args[1], "versions"), url.Values{}), "", 1)
+			if err != nil {
+				return err
+			}
+			base = newest.Items[0].Version
+		}
+		return a.print(d, func() { a.printf("%s%s", d.Source, spec.Stamp(d.Kind, d.Name, base)) })
 	}
 	return cmd
 }

@@ -44,10 +44,11 @@ func (a *app) operations() []*cobra.Command {
 	}
 
 	var migration api.Migration
-	migrate := command("migrate", "Move runs to the current definitions", core.OpMigrate, func() (any, error) {
+	migrate := command("migrate", "Move runs to the current definitions, or to another version", core.OpMigrate, func() (any, error) {
 		migration.Comment = comment
 		return migration, nil
 	})
+	migrate.Flags().Int64Var(&migration.Version, "to-version", 0, "move to this version of the runs' own definition")
 	migrate.Flags().Int64Var(&migration.Revision, "revision", 0, "move to this revision instead")
 	migrate.Flags().StringToStringVar(&migration.Mapping, "map", nil, "a renamed step, as OLD=NEW")
 
@@ -65,6 +66,7 @@ func (a *app) operations() []*cobra.Command {
 func (a *app) operation(verb, short string, op core.Operation, body func() (any, error)) *cobra.Command {
 	cmd := &cobra.Command{Use: verb + " {ID... | --name NAME | --status STATUS | --key KEY}", Short: short}
 	filter := filterFlags(cmd)
+	dryRun := cmd.Flags().Bool("dry-run", false, "say what would be done and what refused, and change nothing")
 	cmd.Args = func(_ *cobra.Command, ids []string) error {
 		if (len(ids) == 0) == (len(filter()) == 0) {
 			return errors.New("choose runs either by their ids, or by --name, --status and --key")
@@ -77,12 +79,17 @@ func (a *app) operation(verb, short string, op core.Operation, body func() (any,
 			return err
 		}
 		ctx, text := cmd.Context(), encode(input)
+		query := filter()
+		if *dryRun {
+			query.Set("dry_run", "true")
+		}
 		var report api.Report
 		if len(ids) > 0 {
-			report, err = a.forEach(ctx, ids, func(id string) request { return post(pathOf("runs", id, string(op)), text) })
+			report, err = a.forEach(ctx, ids, func(id string) request { return post(pathOf("runs", id, string(op)), text).with(query) })
 		} else {
-			report, err = a.inBulk(ctx, post(pathOf("runs", string(op)), text), filter())
+			report, err = a.inBulk(ctx, post(pathOf("runs", string(op)), text), query)
 		}
+		report.DryRun = *dryRun
 		return a.printReport(verb, "run", report, err)
 	}
 	return cmd
@@ -131,8 +138,15 @@ func (a *app) printReport(verb, noun string, report api.Report, err error) error
 		err = fmt.Errorf("%s: refused for %s", verb, count(len(report.Refused), noun))
 	}
 	return errors.Join(a.print(report, func() {
-		a.printf("%s: done for %s", verb, count(len(report.Done), noun))
 		var rows []row
+		if report.DryRun {
+			a.printf("%s: would be done for %s; nothing was changed", verb, count(len(report.Done), noun))
+			for _, id := range report.Done {
+				rows = append(rows, row{id, "accepted"})
+			}
+		} else {
+			a.printf("%s: done for %s", verb, count(len(report.Done), noun))
+		}
 		for _, refused := range report.Refused {
 			rows = append(rows, row{refused.ID, "refused", refused.Reason})
 		}

@@ -25,12 +25,13 @@ func filterFlags(cmd *cobra.Command) func() url.Values {
 	cmd.Flags().String("name", "", "only runs of this flow, machine or notification")
 	cmd.Flags().String("status", "", "only runs in this status")
 	cmd.Flags().String("key", "", "only runs with this business key")
+	cmd.Flags().Int64("version", 0, "only runs of this version; it needs --name")
 	var statuses []string
 	for _, status := range core.Statuses {
 		statuses = append(statuses, status.String())
 	}
 	choices(cmd, "status", statuses...)
-	return func() url.Values { return queryOf(cmd, "name", "status", "key") }
+	return func() url.Values { return queryOf(cmd, "name", "status", "key", "version") }
 }
 
 // queryOf returns those of some flags that were given, as parameters of the same names.

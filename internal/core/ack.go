@@ -37,14 +37,15 @@ func (r *runner) ack(m Operate) {
 
 // resend tells the run's receiver again, by the current version, in a run of its own.
 func (r *runner) resend(Operate) {
-	n := r.current().Notifications[r.Name]
-	if n == nil {
+	side := r.offering(r.side(), r.Name)
+	if side == nil {
 		r.refuse(Conflict, "there is no notification %s any more", r.Name)
 	}
 	telling := Telling{Resent: true}
 	if r.Telling.Notice != 0 && get[*Notice](r.tx, noticeKey(r.Telling.Notice)) != nil {
 		telling.Notice = r.Telling.Notice
 	}
-	runs := r.tellMore(n.Levels[min(r.Part, len(n.Levels)-1)], r.Catalog.Revision, telling, []Receiver{r.receiver()})
+	levels := side.Notifications[r.Name].Levels
+	runs := r.tellMore(levels[min(r.Part, len(levels)-1)], side.Revision, telling, []Receiver{r.receiver()})
 	r.change.Reply = r.open(runs[0]).Run
 }

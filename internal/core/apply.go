@@ -103,6 +103,8 @@ func Subjects(keys []Key, message Message) []Key {
 		return append(keys, RunKey(m.Run))
 	case Operate:
 		return append(keys, RunKey(m.Run))
+	case Rehearse:
+		return Subjects(keys, m.Operate)
 	case Wake:
 		return append(keys, m.Task.Owner)
 	}

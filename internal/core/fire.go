@@ -71,7 +71,7 @@ func (m Fire) apply(tx *tx) {
 func (d *delivery) toMachines() {
 	for _, machine := range d.current().Takers(d.event.Type) {
 		if consumer := (Consumer{MachineConsumer, machine.Name}); d.wants(consumer) {
-			if key, err := d.key(machine.Key); err != nil {
+			if key, err := d.key(d.Catalog, machine.Key); err != nil {
 				d.miss(err, consumer)
 			} else {
 				d.toEntity(machine, key)

@@ -114,7 +114,11 @@ func (d *delivery) toListeners() {
 		if !d.wants(consumer) || slices.Contains(served, who) {
 			continue
 		}
-		key, err := d.key(l.Key)
+		side := d.Catalog
+		if l.OnTrial {
+			side = side.Canary.Catalog
+		}
+		key, err := d.key(side, l.Key)
 		if err == nil {
 			served = append(served, who)
 			if l.Cancel {
@@ -123,8 +127,8 @@ func (d *delivery) toListeners() {
 				err = d.post(key, who.via, l.Flow != nil)
 			}
 		}
-		// A retired rule is not expected to understand today's events.
-		if err != nil && l.Flow != nil && !d.missed(consumer) {
+		// A retired rule is not expected to understand today's events, nor one on trial everyone's.
+		if err != nil && l.Flow != nil && !l.OnTrial && !d.missed(consumer) {
 			d.miss(err, consumer)
 		}
 	}

@@ -161,7 +161,7 @@ func (m *mover) take(row *program.Row, event *Event, from Sender, answer *Answer
 
 // scope adds the entity to what an expression sees of the event.
 func (m *mover) scope(event *Event, reads []expr.Read, data map[string]any) *expr.Env {
-	env := m.eventScope(event, reads)
+	env := m.eventScope(m.Catalog.For(m.Key), event, reads)
 	env[expr.Data] = data
 	if slices.ContainsFunc(reads, func(r expr.Read) bool { return r.Root == expr.Entity }) {
 		env[expr.Entity] = map[string]any{"key": m.Key, "state": m.stateName()}

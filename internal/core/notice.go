@@ -63,8 +63,7 @@ func (n *Notice) clone() Record {
 func noticeKey(id ID) Key { return Key{Table: Notices, N: int64(id)} }
 
 func (m Notify) apply(tx *tx) {
-	n := tx.current().Notifications[m.Name]
-	if n == nil {
+	if tx.offering(tx.current(), m.Name) == nil {
 		tx.refuse(NotFound, "there is no notification %s", m.Name)
 	}
 	event := &Event{Source: m.source(), ID: m.ID, Type: notifyType, Data: m.Data}
@@ -74,7 +73,9 @@ func (m Notify) apply(tx *tx) {
 	}
 	tx.store(event)
 	d := delivery{tx: tx, event: event, to: m.To}
-	if err := d.start(n.Levels[0]); err != nil {
+	d.choose(program.NotificationKind, m.Name)
+	d.side = tx.offering(d.side, m.Name)
+	if err := d.start(d.side.Notifications[m.Name].Levels[0]); err != nil {
 		tx.refuse(Invalid, "%v", err)
 	}
 	event.Runs = d.started
@@ -89,8 +90,8 @@ func (m Notify) source() string { return "notification:" + m.Name }
 func (r *runner) notify(v *evaluator, step *program.Step, op *program.Notify) {
 	to, data := v.render("to", op.To), v.render("data", op.Data)
 	json, cause := v.encode("data", data, r.Limits.EventBytes), v.nextCause()
-	n := r.current().Notifications[op.Name]
-	if n == nil {
+	side := r.offering(r.side(), op.Name)
+	if side == nil {
 		v.check("name", fmt.Errorf("there is no notification %s", op.Name))
 	}
 	if op.To != nil && to == nil {
@@ -99,9 +100,9 @@ func (r *runner) notify(v *evaluator, step *program.Step, op *program.Notify) {
 	if v.err != nil {
 		return
 	}
-	d := delivery{tx: r.tx, event: &Event{Source: Source, Type: notifyType, Data: json, Cause: cause, data: known(data)}, to: to}
+	d := delivery{tx: r.tx, event: &Event{Source: Source, Type: notifyType, Data: json, Cause: cause, data: known(data)}, to: to, side: side}
 	r.store(d.event)
-	if v.check("notify", d.start(n.Levels[0])); v.err != nil {
+	if v.check("notify", d.start(side.Notifications[op.Name].Levels[0])); v.err != nil {
 		r.put(d.event.Key(), nil)
 		return
 	}
@@ -119,10 +120,10 @@ func idValues(ids []ID) []any {
 
 // startNotice starts a run for each receiver.
 func (d *delivery) startNotice(flow *program.Flow, key string) error {
-	to, own := d.to, d.Catalog.Notifications[flow.Name].To
+	to, own := d.to, d.side.Notifications[flow.Name].To
 	if to == nil && own != nil {
 		var err error
-		if to, err = own.Render(d.eventScope(d.event, own.Reads())); err != nil {
+		if to, err = own.Render(d.eventScope(d.side, d.event, own.Reads())); err != nil {
 			return fmt.Errorf("to: %w", err)
 		} else if to == nil {
 			return errors.New("to: it is null")
@@ -137,7 +138,7 @@ func (d *delivery) startNotice(flow *program.Flow, key string) error {
 		telling.Notice = d.newID()
 		d.put(noticeKey(telling.Notice), &Notice{})
 	}
-	d.started = append(d.started, d.tell(flow, d.Catalog.Revision, d.event, key, telling, receivers)...)
+	d.started = append(d.started, d.tell(flow, d.side.Revision, d.event, key, telling, receivers)...)
 	return nil
 }
 

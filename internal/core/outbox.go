@@ -9,7 +9,7 @@ import (
 
 // beginOutbox starts the run of a transition's steps, which sees the entity as it is now.
 func (m *mover) beginOutbox(flow *program.Flow, event *Event) ID {
-	r := m.begin(flow, m.current().Revision, event, m.Key)
+	r := m.begin(flow, m.current().For(m.Key).Revision, event, m.Key)
 	r.State = m.stateName()
 	opening := r.entry(firstEntry)
 	opening.Note, opening.Output, opening.output = r.State, m.Data, m.data

@@ -21,15 +21,16 @@ func (k Key) Definition() (kind, name string, revision int64) {
 
 // catalogAt returns a catalog in which a definition is as it was at a revision.
 func (tx *tx) catalogAt(kind program.Kind, name string, revision int64) *program.Catalog {
-	if header, ok := tx.Catalog.Header(kind, name); ok && header.Revision <= revision && revision <= tx.Catalog.Revision {
-		return tx.Catalog
+	side := tx.Catalog.Side(revision)
+	if header, ok := side.Header(kind, name); ok && side.Covers(header.Revision, revision) {
+		return side
 	}
 	return get[*Pinned](tx, Key{Table: Programs, Name: name, ID: ID(kind), N: revision}).Catalog
 }
 
 func (tx *tx) varsAt(revision int64) map[string]any {
-	if tx.Catalog.VarsRevision <= revision && revision <= tx.Catalog.Revision {
-		return tx.Catalog.Vars
+	if side := tx.Catalog.Side(revision); side.Covers(side.VarsRevision, revision) {
+		return side.Vars
 	}
 	return get[*Pinned](tx, Key{Table: Programs, N: revision}).Vars
 }

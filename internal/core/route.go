@@ -75,7 +75,9 @@ type delivery struct {
 	// only narrows the consumers, in a replay.
 	only []Consumer
 	// to is the receivers of a notification, if its sender names them.
-	to      any
+	to any
+	// side is the catalog of the flow that is being judged or started.
+	side    *program.Catalog
 	started []ID
 	misses  []*DeadLetter
 }
@@ -113,7 +115,7 @@ func (d *delivery) fileMisses() {
 }
 
 func (d *delivery) toTriggers() {
-	matches := d.current().Triggers(d.event.Type)
+	matches := d.triggers()
 	for len(matches) > 0 {
 		flow := matches[0].Flow
 		n := 1
@@ -125,6 +127,7 @@ func (d *delivery) toTriggers() {
 		if !d.wants(triggerConsumer(flow)) {
 			continue
 		}
+		d.choose(flow.Kind, flow.Name)
 		matched, err := d.anyHolds(own)
 		if matched {
 			err = d.start(flow)
@@ -163,7 +166,7 @@ func (d *delivery) anyHolds(matches []program.Match) (matched bool, failure erro
 		if when == nil {
 			return true, nil
 		}
-		holds, err := when.Bool(d.eventScope(d.event, when.Reads()))
+		holds, err := when.Bool(d.eventScope(d.side, d.event, when.Reads()))
 		if err != nil {
 			failure = fmt.Errorf("when: %w", err)
 		} else if holds {
@@ -182,20 +185,20 @@ func (d *delivery) start(flow *program.Flow) error {
 	var key string
 	if flow.Key != nil {
 		var err error
-		if key, err = d.key(flow.Key); err != nil {
+		if key, err = d.key(d.side, flow.Key); err != nil {
 			return err
 		}
 	}
 	if flow.Kind == program.NotificationKind {
 		return d.startNotice(flow, key)
 	}
-	d.started = append(d.started, d.begin(flow, d.current().Revision, d.event, key).ID)
+	d.started = append(d.started, d.begin(flow, d.side.Revision, d.event, key).ID)
 	return nil
 }
 
-func (d *delivery) key(e *expr.Expr) (string, error) {
+func (d *delivery) key(side *program.Catalog, e *expr.Expr) (string, error) {
 	var key string
-	value, err := e.Eval(d.eventScope(d.event, e.Reads()))
+	value, err := e.Eval(d.eventScope(side, d.event, e.Reads()))
 	if err == nil {
 		key, err = expr.Key(value)
 	}
@@ -206,7 +209,7 @@ func (d *delivery) key(e *expr.Expr) (string, error) {
 }
 
 // eventScope fills in what an expression about the event alone reads.
-func (tx *tx) eventScope(event *Event, reads []expr.Read) *expr.Env {
+func (tx *tx) eventScope(side *program.Catalog, event *Event, reads []expr.Read) *expr.Env {
 	tx.env = expr.Env{}
 	for _, read := range reads {
 		switch read.Root {
@@ -215,7 +218,7 @@ func (tx *tx) eventScope(event *Event, reads []expr.Read) *expr.Env {
 		case expr.Event:
 			tx.env[expr.Event] = event.attributes()
 		case expr.Vars:
-			tx.env[expr.Vars] = tx.Catalog.Vars
+			tx.env[expr.Vars] = side.Vars
 		case expr.Now:
 			tx.env[expr.Now] = tx.Now.Go()
 		}

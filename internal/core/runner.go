@@ -68,7 +68,7 @@ func (r *runner) launch(flow *program.Flow) {
 			return
 		}
 	}
-	if waits := r.Catalog.Waits(flow); r.Key != "" && (waits || len(flow.CancelOn) > 0) {
+	if waits := r.Catalog.Side(r.Revision).Waits(flow); r.Key != "" && (waits || len(flow.CancelOn) > 0) {
 		_, member := r.enlist()
 		member.Reads = waits
 	}

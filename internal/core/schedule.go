@@ -45,7 +45,8 @@ func (tx *tx) keepSchedule(name string) {
 }
 
 func (d *delivery) tick(name string) {
-	if flow := d.current().Flows[name]; flow != nil && flow.Enabled {
+	d.choose(program.FlowKind, name)
+	if flow := d.side.Flows[name]; flow != nil && flow.Enabled {
 		if err := d.start(flow); err != nil {
 			d.miss(err, triggerConsumer(flow))
 		}

@@ -86,7 +86,7 @@ func (e *Engine) armSchedules() {
 		changed, catalog := e.config.Catalogs.Changed(), e.config.Catalogs.Current()
 		var arms []core.Message
 		for name, flow := range catalog.Flows {
-			if len(flow.Crons) > 0 && flow.Revision > armed {
+			if len(flow.Crons) > 0 && max(flow.Revision, catalog.Unbroken) > armed {
 				arms = append(arms, core.Arm{Flow: name})
 			}
 		}

@@ -31,6 +31,10 @@ type Catalog struct {
 	// Retired lists what replaced and deleted versions listened for, since their
 	// runs may still be alive.
 	Retired []Listen
+	// Canary may be nil. Unbroken is the revision in which the last one changed or ended:
+	// before that, a definition may have been held back at an earlier version.
+	Canary   *Canary
+	Unbroken int64
 
 	triggers  topic.Index[Match]
 	listeners topic.Index[Listener]
@@ -48,6 +52,8 @@ type Match struct {
 type Listener struct {
 	Listen
 	Flow *Flow
+	// OnTrial says that only the canary's version of the flow declares it.
+	OnTrial bool
 }
 
 // Flow returns a flow, or a part of a machine or a notification, or nil.
@@ -95,12 +101,15 @@ func (c *Catalog) Triggered() iter.Seq[*Flow] {
 	}
 }
 
+// Compare gives the order in which flows meet an event. Notifications come
+// first, so that no exclusive flow hides an event from them.
+func (f *Flow) Compare(other *Flow) int {
+	return cmp.Or(cmp.Compare(other.Kind, f.Kind), cmp.Compare(f.Priority, other.Priority), cmp.Compare(f.Name, other.Name))
+}
+
 // Index prepares the catalog for routing, and returns it.
 func (c *Catalog) Index() *Catalog {
-	// Notifications come first, so that no exclusive flow hides an event from them.
-	flows := slices.SortedFunc(c.Triggered(), func(a, b *Flow) int {
-		return cmp.Or(cmp.Compare(b.Kind, a.Kind), cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.Name, b.Name))
-	})
+	flows := slices.SortedFunc(c.Triggered(), (*Flow).Compare)
 	for _, flow := range flows {
 		if flow.Enabled {
 			for _, trigger := range flow.Triggers {
@@ -108,7 +117,16 @@ func (c *Catalog) Index() *Catalog {
 			}
 		}
 		for _, listen := range flow.Listens {
-			c.listeners.Add(listen.Pattern, Listener{listen, flow})
+			c.listeners.Add(listen.Pattern, Listener{Listen: listen, Flow: flow})
+		}
+	}
+	if c.Canary != nil {
+		for _, flow := range slices.SortedFunc(c.Canary.Triggered(), (*Flow).Compare) {
+			for _, listen := range flow.Listens {
+				if flow != c.Flow(flow.Kind, flow.Name, 0) {
+					c.listeners.Add(listen.Pattern, Listener{listen, flow, true})
+				}
+			}
 		}
 	}
 	for _, listen := range c.Retired {

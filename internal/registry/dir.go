@@ -3,6 +3,7 @@ package registry
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -30,6 +31,9 @@ func (r *Registry) LoadDir(ctx context.Context, dir string) error {
 		err = r.saveDir(ctx, t.files)
 	}
 	r.dirErr.Store(&err)
+	if errors.Is(err, ErrUnderCanary) {
+		return nil // It is no mistake, and must not keep a node from starting. WatchDir tries again.
+	}
 	return err
 }
 
@@ -58,12 +62,15 @@ func (r *Registry) saveDir(ctx context.Context, files []spec.File) error {
 			if given[ref] != doc.Hash {
 				edited[ref] = doc.Hash
 			}
+			if s.canary.holds(ref) && s.trial.has(doc) {
+				continue // The file has caught up with the canary, which goes on.
+			}
 			// One that is in force changes nothing, but lends its file's positions to problems.
-			if old := s.entries[ref]; given[ref] != doc.Hash || old != nil && old.Hash == doc.Hash {
+			if given[ref] != doc.Hash || s.has(doc) {
 				offered = append(offered, doc)
 			}
 		}
-		change, err := r.plan(ctx, s, offered, dirAuthor, true)
+		change, err := r.plan(ctx, s, offered, SaveRequest{By: dirAuthor, Admin: true, Force: true})
 		if err == nil {
 			change.DirHashes = edited
 		}

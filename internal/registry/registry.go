@@ -40,7 +40,7 @@ type Registry struct {
 // Open loads and compiles the current definitions.
 func Open(ctx context.Context, store Store, options Options) (*Registry, error) {
 	r := &Registry{store: store, limits: options.Limits, logger: cmp.Or(options.Logger, slog.Default()), turn: make(chan struct{}, 1)}
-	r.state.Store(newState(map[Ref]*entry{}))
+	r.state.Store(newState(map[Ref]*entry{}).index())
 	if err := r.Refresh(ctx); err != nil {
 		return nil, err
 	}
@@ -94,6 +94,9 @@ func (r *Registry) swap(next *state) { close(r.state.Swap(next).replaced) }
 // was one. An empty name asks for all of that kind.
 func (r *Registry) At(ctx context.Context, kind, name string, revision int64) (*program.Catalog, error) {
 	stored, err := r.store.DefinitionsAt(ctx, kind, name, revision)
+	if err == nil {
+		err = r.holdBack(ctx, stored, revision)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +133,7 @@ func (r *Registry) Versions(ctx context.Context, kind, name string, below int64,
 	if err := r.Refresh(ctx); err != nil {
 		return nil, err
 	}
-	newest := r.state.Load().entries[Ref{kind, name}]
+	newest := r.state.Load().newest().entries[Ref{kind, name}]
 	if newest == nil {
 		return nil, fmt.Errorf("%w: %s", ErrNotFound, Ref{kind, name})
 	}
@@ -139,6 +142,12 @@ func (r *Registry) Versions(ctx context.Context, kind, name string, below int64,
 
 // Get returns one version of a definition, or with zero the one in force.
 func (r *Registry) Get(ctx context.Context, kind, name string, version int64) (Definition, error) {
+	if err := r.Refresh(ctx); err != nil {
+		return Definition{}, err
+	}
+	if s := r.state.Load(); version == 0 && s.canary.holds(Ref{kind, name}) && !s.entries[Ref{kind, name}].Deleted {
+		return s.entries[Ref{kind, name}].Definition, nil
+	}
 	below := version
 	if version != 0 {
 		below++

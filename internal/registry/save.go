@@ -20,6 +20,17 @@ type SaveRequest struct {
 	By    string
 	// Admin allows new hosts, and secrets in new places.
 	Admin bool
+	// Canary, unless zero, is the percentage of keys that get the new versions.
+	Canary int
+	// Bases gives the versions that documents were edited from, in place of their
+	// stamps. Zero says that one is new. Force heeds neither.
+	Bases map[Ref]int64
+	Force bool
+	// DryRun checks the save and describes it, but stores nothing.
+	DryRun bool
+
+	// restores is the version that a rollback goes back to.
+	restores int64
 }
 
 // Saved is the result of a save.
@@ -35,6 +46,12 @@ type Outcome struct {
 	Definition
 	// Changed says that this save made the version.
 	Changed bool
+	// OnTrial says that only the canary's keys get the version.
+	OnTrial bool
+	// Diff and Touched are set by a dry run: a unified diff, and the flows,
+	// machines and notifications that the change reaches.
+	Diff    string
+	Touched []Ref
 }
 
 // NeedsAdmin refuses a change that only an admin may make.
@@ -50,7 +67,8 @@ func (e *NeedsAdmin) Error() string {
 // ErrInUse refuses to delete a definition that others refer to, or a machine that has entities.
 var ErrInUse = errors.New("the definition is in use")
 
-// Save stores all the documents or none. Its error may be spec.Problems or *NeedsAdmin.
+// Save stores all the documents or none. Its error may be spec.Problems,
+// *NeedsAdmin, ErrStale or ErrUnderCanary.
 func (r *Registry) Save(ctx context.Context, request SaveRequest) (Saved, error) {
 	docs, err := r.parse(request.Files)
 	if err != nil {
@@ -59,14 +77,22 @@ func (r *Registry) Save(ctx context.Context, request SaveRequest) (Saved, error)
 	if len(docs) == 0 {
 		return Saved{}, spec.Problems{{Pos: spec.Pos{Line: 1, Column: 1}, Code: "empty", Message: "there is no document to save", Hint: "give at least one, with kind and name"}}
 	}
-	before, after, err := r.commit(ctx, func(s *state) (*Change, error) { return r.plan(ctx, s, docs, request.By, request.Admin) })
+	before, after, err := r.commit(ctx, func(s *state) (*Change, error) { return r.plan(ctx, s, docs, request) })
 	if err != nil {
 		return Saved{}, err
 	}
 	saved := Saved{Revision: after.catalog.Revision, Definitions: make([]Outcome, len(docs))}
 	for i, doc := range docs {
-		e := after.entries[refOf(doc)]
-		saved.Definitions[i] = Outcome{e.Definition, e != before.entries[refOf(doc)]}
+		ref, side := refOf(doc), after
+		if request.Canary > 0 {
+			side = after.newest()
+		}
+		o, old := Outcome{Definition: side.entries[ref].Definition}, before.newest().entries[ref]
+		o.Changed, o.OnTrial = old == nil || o.Version > old.Version, request.Canary > 0 && after.canary.holds(ref)
+		if o.Changed && request.DryRun {
+			o.preview(before, after)
+		}
+		saved.Definitions[i] = o
 	}
 	return saved, nil
 }
@@ -77,18 +103,23 @@ func (r *Registry) Save(ctx context.Context, request SaveRequest) (Saved, error)
 func (r *Registry) Delete(ctx context.Context, kind, name, by string, admin bool) error {
 	ref := Ref{kind, name}
 	_, _, err := r.commit(ctx, func(s *state) (*Change, error) {
+		if s.canary.holds(ref) {
+			return nil, s.canary.inTheWay(ref)
+		}
 		old := s.entries[ref]
 		if old == nil || old.Deleted {
 			return nil, fmt.Errorf("%w: %s", ErrNotFound, ref)
 		}
-		units := slices.DeleteFunc(slices.Clone(s.units), func(u *compile.Unit) bool { return u == old.unit })
-		catalog := compile.Assemble(units)
-		if err := compile.Check(units, catalog).Err(); err != nil {
-			return nil, fmt.Errorf("%w; without %s:\n%s", ErrInUse, ref, err.Error())
-		}
-		if !admin {
-			if err := s.authorize(units, catalog); err != nil {
-				return nil, err
+		for _, side := range s.sides() {
+			units := slices.DeleteFunc(slices.Clone(side.units), func(u *compile.Unit) bool { return u == old.unit })
+			catalog := compile.Assemble(units)
+			if err := compile.Check(units, catalog).Err(); err != nil {
+				return nil, fmt.Errorf("%w; without %s:\n%s", ErrInUse, ref, err.Error())
+			}
+			if !admin {
+				if err := side.authorize(units, catalog); err != nil {
+					return nil, err
+				}
 			}
 		}
 		change := &Change{}
@@ -135,13 +166,16 @@ func (r *Registry) commit(ctx context.Context, plan func(*state) (*Change, error
 		}
 		before = r.state.Load()
 		change, err := plan(before)
+		if err == nil {
+			before.seal(change)
+		}
 		if after = before; err != nil || len(change.Definitions)+len(change.DirHashes) == 0 {
 			return err
 		}
 		if change.Base = before.catalog.Revision; len(change.Definitions) == 0 {
 			return r.store.SaveDefinitions(ctx, change)
 		}
-		if after, err = before.with(change.Definitions); err != nil {
+		if after, err = before.with(change.Definitions); err != nil || change.dryRun {
 			return err
 		}
 		if err := r.store.SaveDefinitions(ctx, change); err != nil {
@@ -156,42 +190,83 @@ func (r *Registry) commit(ctx context.Context, plan func(*state) (*Change, error
 	return before, after, err
 }
 
-// plan checks documents together with the current definitions.
-func (r *Registry) plan(ctx context.Context, s *state, docs []*spec.Document, by string, admin bool) (*Change, error) {
-	changed := slices.DeleteFunc(slices.Clone(docs), func(doc *spec.Document) bool {
-		old := s.entries[refOf(doc)]
-		return old != nil && old.Hash == doc.Hash
-	})
-	change := &Change{}
-	if len(changed) == 0 {
-		return change, nil
+// plan checks documents together with the current definitions, on each side that they join.
+func (r *Registry) plan(ctx context.Context, s *state, docs []*spec.Document, request SaveRequest) (*Change, error) {
+	sides := s.sides()
+	if request.Canary > 0 {
+		sides = []*state{s.newest()}
 	}
+	changed := slices.DeleteFunc(slices.Clone(docs), sides[0].has)
+	if err := s.admit(docs, changed, request); err != nil {
+		return nil, err
+	}
+	change := &Change{dryRun: request.DryRun}
+	if len(changed) > 0 {
+		var units []*compile.Unit
+		var catalog *program.Catalog
+		for _, side := range sides {
+			var err error
+			if units, catalog, err = side.check(docs, changed, request.Admin); err != nil {
+				return nil, err
+			}
+		}
+		if err := r.keepOccupied(ctx, change, changed, s.catalog, catalog); err != nil {
+			return nil, err
+		}
+		for i, unit := range units[len(units)-len(changed):] {
+			s.addVersion(change, changed[i], unit, request)
+		}
+	}
+	if request.Canary > 0 {
+		s.widen(change, request.By, request.Canary)
+	}
+	return change, nil
+}
+
+// admit refuses a save that is out of date, or at odds with the canary.
+func (s *state) admit(docs, changed []*spec.Document, request SaveRequest) error {
+	if request.Canary > 0 {
+		if err := s.admitCanary(docs, changed); err != nil {
+			return err
+		}
+	} else if i := slices.IndexFunc(changed, func(doc *spec.Document) bool { return s.canary.holds(refOf(doc)) }); i >= 0 {
+		return s.canary.inTheWay(refOf(changed[i]))
+	}
+	if request.Force {
+		return nil
+	}
+	return s.checkBases(changed, request.Bases)
+}
+
+// check links the changed documents into one side. Their units come last, in order.
+func (s *state) check(docs, changed []*spec.Document, admin bool) ([]*compile.Unit, *program.Catalog, error) {
 	units, catalog, problems := s.link(changed)
 	if len(problems) > 0 {
 		// Again with the unchanged ones, so that a problem in one cites the user's file.
-		_, _, problems = s.link(docs)
-		return nil, problems.Err()
+		_, _, problems = s.link(slices.DeleteFunc(slices.Clone(docs), func(doc *spec.Document) bool {
+			return !s.has(doc) && !slices.Contains(changed, doc)
+		}))
+		return nil, nil, problems.Err()
 	}
-	if !admin {
-		if err := s.authorize(units, catalog); err != nil {
-			return nil, err
-		}
+	if admin {
+		return units, catalog, nil
 	}
-	if err := r.keepOccupied(ctx, change, changed, s.catalog, catalog); err != nil {
-		return nil, err
+	return units, catalog, s.authorize(units, catalog)
+}
+
+func (s *state) addVersion(change *Change, doc *spec.Document, unit *compile.Unit, request SaveRequest) {
+	d := s.successor(refOf(doc), request.By)
+	listens := unit.Listens()
+	if old := s.entries[d.Ref()]; old != nil {
+		listens = slices.Concat(old.listens, listens)
 	}
-	fresh := units[len(units)-len(changed):]
-	for i, doc := range changed {
-		d := s.successor(refOf(doc), by)
-		d.Source, d.Hash = doc.Source, doc.Hash
-		listens := fresh[i].Listens()
-		if old := s.entries[d.Ref()]; old != nil {
-			listens = slices.Concat(old.listens, listens)
-		}
-		d.Listens = encodeListens(listens)
+	d.Source, d.Hash, d.Listens = doc.Source, doc.Hash, encodeListens(listens)
+	if request.restores == 0 {
 		change.add(d, "definition.save")
+		return
 	}
-	return change, nil
+	change.add(d, "definition.rollback")
+	change.Audits[len(change.Audits)-1].Detail += fmt.Sprintf(", with the text of version %d", request.restores)
 }
 
 // link compiles documents, and checks them with the current units that they do not
@@ -233,8 +308,8 @@ func (s *state) authorize(units []*compile.Unit, catalog *program.Catalog) error
 
 // successor starts the next version of a definition.
 func (s *state) successor(ref Ref, by string) Definition {
-	d := Definition{Kind: ref.Kind, Name: ref.Name, Version: 1, Revision: s.catalog.Revision + 1, By: by, At: core.TimeOf(time.Now())}
-	if old := s.entries[ref]; old != nil {
+	d := Definition{Kind: ref.Kind, Name: ref.Name, Version: 1, Revision: s.catalog.Revision + 1, By: by, At: now()}
+	if old := s.newest().entries[ref]; old != nil {
 		d.Version += old.Version
 	}
 	return d
@@ -242,5 +317,11 @@ func (s *state) successor(ref Ref, by string) Definition {
 
 func (c *Change) add(d Definition, action string) {
 	c.Definitions = append(c.Definitions, d)
-	c.Audits = append(c.Audits, core.Audit{At: d.At, By: d.By, Action: action, Target: d.Kind + "/" + d.Name, Detail: fmt.Sprintf("version %d", d.Version)})
+	c.audit(d.By, action, d.Kind+"/"+d.Name, fmt.Sprintf("version %d", d.Version))
 }
+
+func (c *Change) audit(by, action, target, detail string) {
+	c.Audits = append(c.Audits, core.Audit{At: now(), By: by, Action: action, Target: target, Detail: detail})
+}
+
+func now() core.Time { return core.TimeOf(time.Now()) }

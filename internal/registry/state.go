@@ -21,9 +21,15 @@ type state struct {
 	units    []*compile.Unit
 	catalog  *program.Catalog
 	replaced chan struct{}
+
+	// record is the last one of a canary. While there is a canary, this state is
+	// its stable side, and trial the other.
+	record Definition
+	canary *Canary
+	trial  *state
 }
 
-// entry is the newest version of a definition.
+// entry is the version of a definition that is in force.
 type entry struct {
 	Definition
 	// unit is nil for a tombstone.
@@ -61,34 +67,77 @@ func newState(entries map[Ref]*entry) *state {
 			}
 		}
 	}
+	return s
+}
+
+func (s *state) index() *state {
 	s.catalog.Index()
 	return s
 }
+
+// newest returns the side that has the newest version of everything.
+func (s *state) newest() *state { return cmp.Or(s.trial, s) }
+
+// sides returns the stable side, and then the canary's if there is one.
+func (s *state) sides() []*state { return slices.Compact([]*state{s, s.newest()}) }
 
 // with returns the state after newer versions. They are compiled from their
 // stored form even on the node that saves them, so every node runs the same
 // thing, and nothing is stored that could not be loaded again.
 func (s *state) with(newer []Definition) (*state, error) {
-	entries := maps.Clone(s.entries)
+	entries, record := maps.Clone(s.newest().entries), s.record
 	for _, d := range newer {
-		e := &entry{Definition: d}
 		var err error
-		if e.listens, err = decodeListens(d.Listens); err != nil {
-			return nil, fmt.Errorf("reading what %s listens for: %w", d.Ref(), err)
+		if d.Ref() == canaryRef {
+			record = d
+		} else if entries[d.Ref()], err = entryOf(d); err != nil {
+			return nil, err
 		}
-		if !d.Deleted {
-			if e.unit, err = compileStored(d); err != nil {
+	}
+	canary, err := canaryOf(record)
+	if err != nil {
+		return nil, err
+	}
+	next := newState(entries)
+	if canary != nil {
+		trial := next
+		trial.catalog.Revision, trial.catalog.Unbroken = record.Revision-1, record.Revision-1
+		entries = maps.Clone(entries)
+		for _, d := range canary.Stable {
+			d.Listens = entries[d.Ref()].Listens // The stable side serves the runs of both.
+			if entries[d.Ref()], err = entryOf(d); err != nil {
 				return nil, err
 			}
 		}
-		entries[d.Ref()] = e
+		next = newState(entries)
+		next.canary, next.trial = canary, trial.index()
+		next.catalog.Canary = &program.Canary{Catalog: trial.catalog, Share: canary.Share}
 	}
-	return newState(entries), nil
+	next.record = record
+	next.catalog.Revision, next.catalog.Unbroken = max(next.catalog.Revision, record.Revision), record.Revision
+	return next.index(), nil
+}
+
+func entryOf(d Definition) (e *entry, err error) {
+	e = &entry{Definition: d}
+	if e.listens, err = decodeListens(d.Listens); err != nil {
+		return nil, fmt.Errorf("reading what %s listens for: %w", d.Ref(), err)
+	}
+	if !d.Deleted {
+		e.unit, err = compileStored(d)
+	}
+	return e, err
+}
+
+// has reports whether a document would change nothing.
+func (s *state) has(doc *spec.Document) bool {
+	e := s.entries[refOf(doc)]
+	return e != nil && e.Hash == doc.Hash
 }
 
 // compileStored applies no limits, as they may have been higher at the save.
 func compileStored(d Definition) (*compile.Unit, error) {
-	file := spec.File{Name: fmt.Sprintf("%s/%s@%d", d.Kind, d.Name, d.Version), Text: []byte(d.Source)}
+	file := spec.File{Name: d.label(), Text: []byte(d.Source)}
 	docs, problems := spec.Parse(spec.Limits{Bytes: math.MaxInt, Nesting: math.MaxInt}, file)
 	var unit *compile.Unit
 	if len(docs) == 1 {

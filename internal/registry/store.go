@@ -60,7 +60,7 @@ var ErrConflict = errors.New("definitions changed since they were read")
 // Change is one save.
 type Change struct {
 	// Base is the revision that the change was checked against; a new database
-	// is at 0. The revision becomes Base+1 if there are Definitions, and else stays.
+	// is at 0. The revision becomes the highest of the Definitions', at least Base+1, and without any stays.
 	Base int64
 	// Definitions are new versions, perhaps many thousands.
 	Definitions []Definition
@@ -69,6 +69,11 @@ type Change struct {
 	Audits    []core.Audit
 	// Vacant lists states that must have no entity, or the save is refused with ErrConflict.
 	Vacant []MachineState
+
+	// canary, if set, takes the place of the one there is.
+	canary     *Canary
+	endsCanary bool
+	dryRun     bool
 }
 
 // MachineState names one state of one machine.

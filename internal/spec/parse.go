@@ -61,6 +61,8 @@ type Document struct {
 	Hash string
 	// Body points to the kind's struct, such as *Flow.
 	Body any
+	// Base is the version that its Stamp names, or zero.
+	Base int64
 }
 
 // Meta holds the fields that every kind has.
@@ -99,6 +101,8 @@ type parser struct {
 	limits Limits
 	// ordered lists the keys of the current document whose order has a meaning, such as its states.
 	ordered []any
+	// bases holds the stamps of the current file, by kind and name.
+	bases map[[2]string]int64
 	Problems
 }
 
@@ -131,6 +135,7 @@ func (p *parser) split(file File) []part {
 		p.Add(advance(start, text[:max(bad, 0)]), "encoding", "the file is not UTF-8 text", "save it as UTF-8")
 		return nil
 	}
+	text = p.unstamp(text)
 	parts, offset, err := splitJSON(text, start)
 	switch {
 	case err == nil:
@@ -201,7 +206,7 @@ func (p *parser) document(part part) *Document {
 		return nil
 	}
 	name, hash := root.Get("name"), sha256.Sum256(expr.Encode([]any{root.Data(), p.ordered, part.comments()}))
-	return &Document{kind.Text, name.Text, name.Pos(), strings.Clone(text), hex.EncodeToString(hash[:]), body.Interface()}
+	return &Document{kind.Text, name.Text, name.Pos(), strings.Clone(text), hex.EncodeToString(hash[:]), body.Interface(), p.bases[[2]string{kind.Text, name.Text}]}
 }
 
 func (p *parser) tooDeep(at Pos) {

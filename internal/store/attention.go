@@ -19,6 +19,9 @@ func runStatus(status core.Status, awaits core.Awaits) int64 {
 // statuses lists the values of the status column that the filter picks.
 func (f RunFilter) statuses() (codes []int64) {
 	for _, status := range core.Statuses {
+		if f.Live && f.Status == 0 && status.Final() {
+			continue
+		}
 		for awaits := range core.Acknowledgement + 1 {
 			if (awaits == 0 || status <= core.Waiting) && cmp.Or(f.Status, status) == status && cmp.Or(f.Awaits, awaits) == awaits {
 				codes = append(codes, runStatus(status, awaits))

@@ -68,7 +68,7 @@ func (db *DB) SaveDefinitions(ctx context.Context, change *registry.Change) erro
 		if d.Deleted {
 			deleted = 1
 		}
-		tx.row(definitions, insert).int(change.Base + 1).int(deleted).int(int64(d.At)).
+		tx.row(definitions, insert).int(max(d.Revision, change.Base+1)).int(deleted).int(int64(d.At)).
 			text(d.By).text(d.Hash).text(d.Listens).text(d.Source).text(d.Kind).text(d.Name).int(d.Version)
 	}
 	for ref, hash := range change.DirHashes {

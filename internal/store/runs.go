@@ -18,6 +18,8 @@ type RunFilter struct {
 	Status core.Status
 	Key    string
 	Awaits core.Awaits
+	// Live, without a Status, leaves out the runs that have ended. A failed one has not.
+	Live bool
 	// Runs created at Since or later, and before Until.
 	Since, Until core.Time
 }
@@ -33,7 +35,7 @@ func (db *DB) Runs(ctx context.Context, filter RunFilter, before core.ID, limit 
 		to = min(to, firstID(filter.Until))
 	}
 	scan := scanRecord[*core.Run](core.Runs)
-	if filter.Name == "" && filter.Status == 0 && filter.Key == "" && filter.Awaits == 0 {
+	if filter.Name == "" && filter.Status == 0 && filter.Key == "" && filter.Awaits == 0 && !filter.Live {
 		return list(ctx, db, scan, newestRunsQuery, from, to, limit)
 	}
 

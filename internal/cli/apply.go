@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"mime/multipart"
+	"net/http"
+	"net/url"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"baton.example/baton/internal/api"
+	"baton.example/baton/internal/registry"
+	"baton.example/baton/internal/spec"
+)
+
+const dryRunUsage = "show the diff and what it touches, and save nothing"
+
+func (a *app) apply() *cobra.Command {
+	cmd := &cobra.Command{Use: "apply {FILE|DIR|-}...", Short: "Save definitions: all of them, or none", Args: cobra.MinimumNArgs(1)}
+	dryRun := cmd.Flags().Bool("dry-run", false, dryRunUsage)
+	cmd.Flags().Int("canary", 0, "give the new versions only this percentage of keys")
+	cmd.Flags().Bool("force", false, "save even a copy that someone has changed since it was made")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		var files []spec.File
+		for _, path := range paths {
+			found, err := a.definitionFiles(path)
+			if err != nil {
+				return err
+			}
+			if len(found) == 0 {
+				return fmt.Errorf("%s holds no .yaml, .yml or .json file", path)
+			}
+			files = append(files, found...)
+		}
+		r, err := upload(files)
+		if err != nil {
+			return err
+		}
+		r.query = queryOf(cmd, "canary", "force")
+		r.query.Set("dry_run", strconv.FormatBool(*dryRun))
+		saved, err := call[api.Saved](cmd.Context(), a, r)
+		if problem, ok := errors.AsType[*api.Problem](err); ok && strings.HasPrefix(problem.Detail, registry.ErrStale.Error()) {
+			problem.Detail += "\nMake your change to a new copy from 'baton definitions show', or overwrite theirs with --force."
+		}
+		if err != nil {
+			return err
+		}
+		if !saved.DryRun {
+			a.restamp(files, saved)
+		}
+		return a.printSaved(saved)
+	}
+	return cmd
+}
+
+func upload(files []spec.File) (request, error) {
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	for _, file := range files {
+		part, err := form.CreateFormFile("file", file.Name)
+		if err != nil {
+			return request{}, err
+		}
+		if _, err := part.Write(file.Text); err != nil {
+			return request{}, err
+		}
+	}
+	err := form.Close()
+	return request{method: http.MethodPut, path: "/definitions", contentType: form.FormDataContentType(), body: body.Bytes()}, err
+}
+
+// restamp brings the stamps in saved files up to date, so that the next edit is not taken for a stale one.
+func (a *app) restamp(files []spec.File, saved api.Saved) {
+	for _, file := range files {
+		text := string(file.Text)
+		for _, d := range saved.Definitions {
+			text = spec.Restamp(text, d.Kind, d.Name, d.Version)
+		}
+		if info, err := os.Stat(file.Name); text == string(file.Text) || err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		if current, _ := os.ReadFile(file.Name); !bytes.Equal(current, file.Text) {
+			continue // It has been edited meanwhile.
+		}
+		if err := os.WriteFile(file.Name, []byte(text), 0o600); err != nil {
+			a.notef("Saved, but the file still names the earlier version: %v", err)
+		}
+	}
+}
+
+func (a *app) printSaved(saved api.Saved) error {
+	return a.print(saved, func() {
+		rows := []row{{"KIND", "NAME", "VERSION", "RESULT"}}
+		for _, d := range saved.Definitions {
+			result := "unchanged"
+			if d.Changed && saved.DryRun {
+				result = "would be saved"
+				a.printPreview(d)
+			} else if d.Changed {
+				result = "saved"
+			}
+			if d.Canary {
+				result += ", under canary"
+			}
+			rows = append(rows, row{d.Kind, d.Name, number(d.Version), result})
+		}
+		a.table(rows...)
+	})
+}
+
+func (a *app) printPreview(d api.SavedDefinition) {
+	a.printf("%s", d.Diff)
+	if len(d.Touches) == 0 {
+		return
+	}
+	rows := []row{{"TOUCHES", "LIVE RUNS", "ENTITIES"}}
+	for _, t := range d.Touches {
+		live, entities := number(t.LiveRuns), ""
+		if t.More {
+			live = "over " + live
+		}
+		if t.Kind == "machine" {
+			entities = number(t.Entities)
+		}
+		rows = append(rows, row{t.Kind + "/" + t.Name, live, entities})
+	}
+	a.table(rows...)
+	a.printf("")
+}
+
+func (a *app) rollback() *cobra.Command {
+	cmd := &cobra.Command{Use: "rollback KIND NAME VERSION", Short: "Save an earlier version's text as a new version", Args: cobra.ExactArgs(3)}
+	dryRun := cmd.Flags().Bool("dry-run", false, dryRunUsage)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		version, err := strconv.ParseInt(args[2], 10, 64)
+		if err != nil {
+			return exitf(exitUsage, "VERSION is a number from 'baton definitions versions', not %q", args[2])
+		}
+		r := post(pathOf("definitions", args[0], args[1], "rollback"), encode(api.Rollback{Version: version}))
+		saved, err := call[api.Saved](cmd.Context(), a, r.with(url.Values{"dry_run": {strconv.FormatBool(*dryRun)}}))
+		if err != nil {
+			return err
+		}
+		return a.printSaved(saved)
+	}
+	return cmd
+}

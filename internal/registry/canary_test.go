@@ -1,0 +1,37 @@
+package registry_test
+
+import (
+	"errors"
+	"testing"
+
+	"baton.example/baton/internal/registry"
+	"baton.example/baton/internal/spec"
+)
+
+func TestTheDirectoryDuringACanary(t *testing.T) {
+	db, dir, ctx := sqlite(t), t.TempDir(), t.Context()
+	load := func(a, b string) *registry.Registry {
+		write(t, dir, "a.yml", flow("a", "priority: "+a)+"---\n"+flow("b", "priority: "+b))
+		r := open(t, db)
+		equal(t, r.LoadDir(ctx, dir), nil)
+		return r
+	}
+	must(load("1", "1").Save(ctx, registry.SaveRequest{Files: []spec.File{{Text: []byte(flow("a", "priority: 2"))}}, Canary: 10}))
+
+	r := load("2", "2")
+	equal(t, []any{r.DirError(), priorities(r), r.Current().Canary.Flows["a"].Priority}, []any{nil, map[string]int{"a": 1, "b": 2}, 2})
+	r = load("3", "3")
+	equal(t, []any{errors.Is(r.DirError(), registry.ErrUnderCanary), priorities(r)}, []any{true, map[string]int{"a": 1, "b": 2}})
+	equal(t, r.Abort(ctx, "ann"), nil)
+	equal(t, priorities(load("3", "3")), map[string]int{"a": 3, "b": 3})
+}
+
+func TestASaveMustFitBothSides(t *testing.T) {
+	r := open(t, sqlite(t))
+	must(save(r, false, vars("old: 1")))
+	must(r.Save(t.Context(), registry.SaveRequest{Files: []spec.File{{Text: []byte(vars("new: 1"))}}, Canary: 10}))
+	for _, name := range []string{"old", "new"} {
+		_, err := save(r, false, flow("f", "key: vars."+name))
+		says(t, err, `unknown var "`+name+`"`)
+	}
+}
