@@ -42,12 +42,11 @@ linters:
           deny:
             - {pkg: baton.example/baton, desc: imports point inward}
         action:
-          list-mode: lax
-          files: ["**/action/*.go", "!$test"]
+          list-mode: strict
+          files: ["**/action/*.go", "**/worker/*.go", "!$test"]
           allow:
-            - baton.example/baton/internal/expr
-          deny:
-            - {pkg: baton.example/baton, desc: imports point inward}
+            - $gostd
+            - baton.example/baton/action
         program:
           list-mode: lax
           files: ["**/internal/program/*.go", "!$test"]

@@ -1,7 +1,9 @@
 // Package baton runs business processes that are written as data.
 //
 // Open starts a node on a database, Handler serves its HTTP API, and Close
-// stops it. The baton command is a thin user of these three.
+// stops it. The baton command is a thin user of these three. A program can
+// also add actions written in Go, with Options.Actions, and drive the node
+// directly, with Load, Publish, Fire, Notify and Wait.
 package baton
 
 import (
@@ -9,6 +11,7 @@ import (
 	"errors"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"baton.example/baton/action"
@@ -35,6 +38,7 @@ type Node struct {
 	engine  *engine.Engine
 	brokers *rabbitmq.Brokers
 	api     *api.Server
+	sql     *builtin.SQL
 
 	// intake counts the goroutines beside the engine, such as those that follow the brokers and the directory.
 	intake     sync.WaitGroup
@@ -44,6 +48,7 @@ type Node struct {
 	stopRecording func()
 
 	closing  sync.Once
+	closed   atomic.Bool
 	closeErr error
 }
 
@@ -70,6 +75,9 @@ func (n *Node) start(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
+	if err := announce(ctx, definitions, o.Actions); err != nil {
+		return err
+	}
 	if o.Dir != "" {
 		if err := definitions.LoadDir(ctx, o.Dir); err != nil {
 			return err
@@ -92,20 +100,22 @@ func (n *Node) start(ctx context.Context, o Options) error {
 	limits, secrets := o.coreLimits(), secret.FromEnv()
 	channels := channel.New(channel.Config{Catalogs: definitions, Secrets: secrets, AckURL: links.URL})
 	recorder := telemetry.New(telemetry.Config{Store: n.db, Catalog: definitions.Current, Logger: o.Logger})
+	n.sql = builtin.NewSQL(limits)
 	n.engine = engine.New(engine.Config{
 		Observe: recorder.Observe,
 		Store:   n.db, Catalogs: definitions, Secrets: secrets, Limits: limits, Logger: o.Logger,
-		Actions: map[string]action.Func{
+		Actions: withActions(o.Actions, map[string]action.Func{
 			"http":    builtin.HTTP(limits),
+			"sql":     n.sql.Call,
 			"channel": channels.Send,
 			// The brokers need the engine too, so they are looked up at the call.
 			"publish": func(ctx context.Context, call action.Call) (any, error) { return n.brokers.Publish(ctx, call) },
-		},
+		}),
 	})
 	n.brokers = rabbitmq.New(rabbitmq.Config{Engine: n.engine, Catalogs: definitions, Secrets: secrets, Limits: limits, Logger: o.Logger})
 	n.api = api.New(api.Config{
 		Engine: n.engine, Store: n.db, Registry: definitions, Brokers: n.brokers, Tokens: tokens, Links: links,
-		Secrets: secrets, Logger: o.Logger, Send: channels.Send, Telemetry: recorder,
+		Secrets: secrets, Logger: o.Logger, Send: channels.Send, Telemetry: recorder, GoActions: namesOf(o.Actions),
 		Limits: limits, RequestBytes: o.Limits.RequestBytes, RequestEvents: o.Limits.RequestEvents,
 	})
 	if err := n.engine.Start(ctx); err != nil {
@@ -136,12 +146,14 @@ func (n *Node) Handler() http.Handler { return n.api }
 // short is made again by the next node, with the same idempotency key.
 func (n *Node) Close(ctx context.Context) error {
 	n.closing.Do(func() {
+		n.closed.Store(true)
 		idle := n.api.Drain()
 		n.stopIntake()
 		err := n.engine.Stop(ctx)
 		n.intake.Wait()
 		n.brokers.Close()
 		n.stopRecording()
+		n.sql.Close()
 		select {
 		case <-idle:
 		case <-time.After(answerTimeout):

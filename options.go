@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"baton.example/baton/action"
 	"baton.example/baton/internal/address"
 	"baton.example/baton/internal/auth"
 	"baton.example/baton/internal/core"
@@ -17,6 +18,8 @@ type Options struct {
 	DB string
 	// Dir is a directory of definitions to load and watch.
 	Dir string
+	// Actions are performed in this process. Open announces them, before it loads Dir.
+	Actions []action.Action
 	// Token is an admin token that is valid while this node runs, and is never stored.
 	Token string
 	// TokenFile is where an admin token is written if Token is empty and the database has none.

@@ -1,27 +1,25 @@
 // Package action holds the types for writing an action: the work that a "do"
-// step performs outside the engine.
+// step performs outside the engine. The same action can run inside a
+// program that embeds Baton, or in a worker. It needs only the standard library.
 package action
 
 import (
 	"context"
 	"time"
-
-	"baton.example/baton/internal/expr"
 )
-
-// Number is a JSON number, kept as its text so that no digit is lost.
-type Number = expr.Number
 
 // Func performs one attempt of a call. It must return soon after ctx ends,
 // which happens at the step's timeout.
 //
-// The output is made of nil, bool, string, Number, []any and map[string]any.
+// This is the form in which the engine calls its built-in actions, whose input
+// and output are the engine's own values. New makes an action from Go types.
 // An error is permanent unless it is an *Error that says otherwise.
 type Func func(ctx context.Context, call Call) (output any, err error)
 
 // Call is one attempt at a step.
 type Call struct {
 	// With is the step's input, with its secrets filled in. Do not change it.
+	// It is nil in an action made by New, which gets its input as an argument.
 	With map[string]any
 	// IdempotencyKey is the same in every attempt of this call.
 	IdempotencyKey string

@@ -106,6 +106,3 @@ func (s *Server) announce(ctx context.Context, in *announceInput) (SavedDefiniti
 	d := saved.Definitions[0]
 	return SavedDefinition{Kind: d.Kind, Name: d.Name, Version: d.Version, Changed: d.Changed}, nil
 }
-
-// presenceLasts is how long a worker counts as connected.
-const presenceLasts = time.Minute

@@ -30,6 +30,7 @@ const Prefix = "/api/v1"
 type Engine interface {
 	Do(ctx context.Context, messages ...core.Message) ([]engine.Reply, error)
 	Watch(run core.ID) (ended <-chan struct{}, release func())
+	Work(ctx context.Context, work engine.Work) (tasks []engine.Task, stale []engine.Ticket, err error)
 	Status() engine.Status
 }
 
@@ -61,6 +62,8 @@ type Server struct {
 	mux  *http.ServeMux
 	huma huma.API
 
+	presence presence
+
 	// stopping is closed by Drain. mu orders that before any later active.Add.
 	stopping chan struct{}
 	mu       sync.RWMutex
@@ -76,6 +79,7 @@ func New(config Config) *Server {
 	s.actionRoutes()
 	s.checkRoutes()
 	s.rolloutRoutes()
+	s.workRoutes()
 	s.runRoutes()
 	s.operationRoutes()
 	s.machineRoutes()
@@ -147,6 +151,9 @@ func (s *Server) admit(r *http.Request, needs auth.Permission) (caller auth.Call
 
 func (s *Server) authorize(r *http.Request, needs auth.Permission) (caller auth.Caller, err error) {
 	if needs == auth.Public {
+		return caller, nil
+	}
+	if caller, ok := r.Context().Value(localKey{}).(auth.Caller); ok {
 		return caller, nil
 	}
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")

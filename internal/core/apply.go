@@ -101,6 +101,8 @@ func Subjects(keys []Key, message Message) []Key {
 		return append(event(m.source(), m.ID), EntityKey(m.Machine, m.Key))
 	case Result:
 		return append(keys, RunKey(m.Run))
+	case Renew:
+		return append(keys, RunKey(m.Run))
 	case Operate:
 		return append(keys, RunKey(m.Run))
 	case Rehearse:

@@ -52,7 +52,7 @@ const (
 // token must never have been used before.
 func (o Offer) Claim(node, token ID) Call {
 	t := o.thread
-	t.Wait, t.Call.Node, t.Call.Token = Calling, node, token
+	t.Wait, t.Call.Node, t.Call.Token, t.Call.Deadline = Calling, node, token, 0
 	t.Due = (o.now.Add(o.Timeout+resultGrace)/leaseGrain + 1) * leaseGrain
 	o.Token = token
 	return o.Call

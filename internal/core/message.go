@@ -103,6 +103,9 @@ type Result struct {
 	Run    ID
 	Thread int64
 	Token  ID
+	// Lane is set if a worker reports. The result then counts only for a call
+	// that was lent from that lane, and the reply is true if it did.
+	Lane string
 	// Output is JSON. A failure may have one too.
 	Output []byte
 	// Failure is nil on success.

@@ -16,6 +16,14 @@ func (m Result) apply(tx *tx) {
 	}
 	if t := run.thread(m.Thread); t == nil || t.Wait != Calling || t.Call.Token != m.Token {
 		return // The claim has passed to another node, or this result is already in.
+	} else if m.Lane != "" {
+		if !t.lentFrom(m.Lane) {
+			return
+		}
+		tx.change.Reply = true
+		if m.Failure != nil && tx.Now >= t.Call.Deadline { // The worker noticed the timeout before the timer did.
+			m.Failure = &Failure{Message: m.Failure.Message, Transient: true, Timeout: true, Unknown: true}
+		}
 	}
 	r := tx.resume(m.Run)
 	t := r.thread(m.Thread)

@@ -156,6 +156,8 @@ type Attempt struct {
 	Token ID `cbor:"6,keyasint,omitempty"`
 	// Once is true if an attempt whose outcome is unknown must not be repeated.
 	Once bool `cbor:"8,keyasint,omitempty"`
+	// Deadline is when the step times out, if a worker and not a node is making the call.
+	Deadline Time `cbor:"12,keyasint,omitempty"`
 	// Booked is the time that a channel's pace has given to the next attempt.
 	Booked Time `cbor:"9,keyasint,omitempty"`
 }

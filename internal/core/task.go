@@ -53,6 +53,8 @@ func Tasks(key Key, record Record) []Task {
 		frozen := r.frozen()
 		for _, t := range r.Threads {
 			switch {
+			case t.lent():
+				add(TimerLane, t.Due)
 			case t.Wait == Calling:
 				add(NodeLane(t.Call.Node), t.Due)
 			case frozen || t.Halted:

@@ -38,6 +38,10 @@ func (r *runner) wake(m Wake) {
 	for _, t := range slices.Clone(r.Threads) { // A failure may remove threads.
 		due := t.Due != 0 && t.Due <= r.Now
 		switch {
+		case t.lent():
+			if due {
+				r.reclaim(t)
+			}
 		case t.Wait == Calling:
 			if due || m.Abandon && m.Task.Lane == NodeLane(t.Call.Node) {
 				lost := &Failure{Message: "the node that was making the call did not report back", Transient: true, Unknown: true, Excused: true}

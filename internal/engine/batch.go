@@ -26,6 +26,8 @@ type claim struct {
 	core.Call
 	lane *lane
 	at   time.Time
+	// poll is set if the call is lent to a worker.
+	poll *poll
 }
 
 func (l *loop) newBatch() *batch {
@@ -44,6 +46,9 @@ func (b *batch) fill(t *turn) (err error) {
 		return err
 	}
 	if err := b.applyAll(t.results); err != nil {
+		return err
+	}
+	if err := b.applyAll(t.reports); err != nil {
 		return err
 	}
 	if !t.pumped && !b.closing {
@@ -141,8 +146,10 @@ func (b *batch) keep(j *job, message core.Message, change *core.Change) {
 		// in the same lane, may go ahead of what waits there.
 		lane := b.lanes.get(offer.Lane)
 		entitled := woken && wake.Task.Lane == offer.Lane || j.ended.leadsTo(offer.Call)
-		if !b.closing && lane.enter(b.world.Now, entitled, offer.Once) {
-			b.claims = append(b.claims, claim{offer.Claim(b.node, b.ids.next(b.world.Now)), lane, b.steady()})
+		if lane.lends {
+			b.lend(offer, lane, j, entitled)
+		} else if !b.closing && lane.enter(b.world.Now, entitled, offer.Once) {
+			b.claims = append(b.claims, claim{offer.Claim(b.node, b.ids.next(b.world.Now)), lane, b.steady(), nil})
 		}
 	}
 	for _, write := range change.Writes {
@@ -173,7 +180,11 @@ func (b *batch) store() error {
 // release does what had to wait for the commit.
 func (b *batch) release() {
 	for _, c := range b.claims {
-		b.dispatch(c)
+		if c.poll != nil {
+			c.poll.lent = append(c.poll.lent, c.Call)
+		} else {
+			b.dispatch(c)
+		}
 	}
 	for _, task := range b.out.New {
 		b.lanes.get(task.Lane).expect(task.Due)
@@ -190,6 +201,9 @@ func (b *batch) release() {
 func (b *batch) abandon(err error) {
 	refused := errors.Is(err, ErrConflict) || errors.Is(err, ErrStaleCatalog)
 	for _, c := range b.claims {
+		if c.poll != nil {
+			c.poll.room++
+		}
 		if refused {
 			c.lane.leave()
 			continue

@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
+	"strings"
 	"time"
 
 	"baton.example/baton/action"
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/expr"
+	"baton.example/baton/internal/program"
 )
 
 // ended is a call that is over.
@@ -47,10 +50,7 @@ func (x *ended) leadsTo(next core.Call) bool {
 // call makes a claimed call and hands its result to the loop.
 func (e *Engine) call(c claim) {
 	x := &ended{claim: c, result: c.result(nil)}
-	used := make([]string, len(c.Splices))
-	for i, splice := range c.Splices {
-		used[i] = splice.Name
-	}
+	used := secretsOf(c.Call)
 	scrub := func(text string) string { return e.config.Secrets.Scrub(text, used).(string) }
 	defer func() {
 		if p := recover(); p != nil {
@@ -70,13 +70,11 @@ func (e *Engine) call(c claim) {
 		output = x.classify(ctx, err)
 		x.result.Failure.Message = scrub(x.result.Failure.Message)
 	}
-	if output != nil {
-		x.result.Output = expr.Encode(e.config.Secrets.Scrub(output, used))
+	if strings.HasPrefix(c.Lane, program.SQLLane) {
+		// Rows do not echo the database's URL, and a short password must not change data that happens to spell it.
+		c.Splices = slices.DeleteFunc(slices.Clone(c.Splices), func(s expr.Splice) bool { return s.Path[0] == "url" })
 	}
-	if size, limit := len(x.result.Output), e.config.Limits.ValueBytes; size > limit {
-		x.result.Output = nil
-		x.result.Failure = &core.Failure{Message: fmt.Sprintf("the output is %d bytes, over the limit of %d", size, limit), Unknown: true}
-	}
+	e.setOutput(&x.result, output, secretsOf(c.Call))
 }
 
 func (e *Engine) perform(ctx context.Context, x *ended) (any, error) {
@@ -84,16 +82,12 @@ func (e *Engine) perform(ctx context.Context, x *ended) (any, error) {
 	if do == nil {
 		return nil, fmt.Errorf("this server has no action %q", x.Action)
 	}
-	with, err := expr.Unseal(x.With, x.Splices, e.config.Secrets.Lookup)
+	call, err := e.unseal(x.Call)
 	if err != nil {
 		return nil, err
 	}
-	fields, _ := with.(map[string]any)
 	x.tried = true
-	return do(ctx, action.Call{
-		With: fields, IdempotencyKey: x.IdempotencyKey,
-		Run: x.Run.String(), Step: x.Step, Attempt: x.Attempt, Repeat: x.Repeat,
-	})
+	return do(ctx, call)
 }
 
 // classify records an action's error as a failure, and returns the output that came with it.

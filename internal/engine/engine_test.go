@@ -12,6 +12,7 @@ import (
 	"baton.example/baton/action"
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/engine"
+	"baton.example/baton/internal/expr"
 	"baton.example/baton/internal/testenv"
 )
 
@@ -64,7 +65,7 @@ func TestOneRequestKeepsItsOrder(t *testing.T) {
 func TestAPanicInAnActionFailsItsRunAlone(t *testing.T) {
 	testenv.Databases(t, func(t *testing.T, dsn string) {
 		n := startNode(t, dsn, func(_ context.Context, call action.Call) (any, error) {
-			if call.With["body"] == action.Number("0") {
+			if call.With["body"] == expr.Number("0") {
 				panic("oops")
 			}
 			return nil, nil

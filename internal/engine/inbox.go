@@ -54,6 +54,7 @@ type inbox struct {
 	requests        []*job
 	messages, bytes int
 	results         []*job
+	polls           []*poll
 	pulse           *pulse
 	closed          bool
 }
@@ -61,6 +62,7 @@ type inbox struct {
 // mail is what the loop takes from the inbox for one turn.
 type mail struct {
 	results, requests []*job
+	polls             []*poll
 	pulse             *pulse
 	// closing is true once Stop has been called, and more if requests were left behind.
 	closing, more bool
@@ -105,8 +107,9 @@ func (in *inbox) take() mail {
 	for ; n < len(in.requests) && messages < maxBatchMessages && bytes < maxBatchBytes; n++ {
 		messages, bytes = messages+len(in.requests[n].messages), bytes+in.requests[n].bytes()
 	}
-	m := mail{in.results, in.requests[:n], in.pulse, in.closed, n < len(in.requests)}
+	m := mail{in.results, in.requests[:n], in.polls, in.pulse, in.closed, n < len(in.requests)}
 	in.results, in.requests, in.pulse = nil, append([]*job(nil), in.requests[n:]...), nil
+	in.polls = nil
 	in.messages, in.bytes = in.messages-messages, in.bytes-bytes
 	return m
 }

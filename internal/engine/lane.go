@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -13,6 +14,8 @@ import (
 const (
 	// DefaultConcurrency is the calls that a node makes at once on a lane with no target document.
 	DefaultConcurrency = 64
+	// sqlConcurrency is lower, since each call holds one of a database's few connections.
+	sqlConcurrency = 8
 
 	// tripAfter failures in a row open a lane's breaker. It is well above one
 	// call's retries, so that a single bad call does not hold up the others.
@@ -36,6 +39,9 @@ type lane struct {
 	due core.Time
 	// calls is false in the lanes of timers and of nodes, which have no limits.
 	calls bool
+	// lends is true if workers make its calls, and polls holds those that are asking for some.
+	lends bool
+	polls []*poll
 	// abandoned marks the lane of a dead node.
 	abandoned bool
 
@@ -74,10 +80,15 @@ func (l *lane) configure(target *program.Target) {
 }
 
 func (l *lane) limit() int {
-	if l.target == nil || l.target.Concurrency == 0 {
-		return DefaultConcurrency
+	switch {
+	case l.lends:
+		return l.asked()
+	case l.target != nil && l.target.Concurrency != 0:
+		return l.target.Concurrency
+	case strings.HasPrefix(l.name, program.SQLLane):
+		return sqlConcurrency
 	}
-	return l.target.Concurrency
+	return DefaultConcurrency
 }
 
 // capacity is the most calls to have claimed.
@@ -148,7 +159,11 @@ func (l *lane) enter(at core.Time, entitled, once bool) bool {
 	return true
 }
 
-func (l *lane) leave() { l.claims-- }
+func (l *lane) leave() {
+	if !l.lends {
+		l.claims--
+	}
+}
 
 // observe feeds the breaker with how the target answered a call.
 func (l *lane) observe(available bool, took time.Duration, at core.Time) {

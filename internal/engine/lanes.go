@@ -5,7 +5,9 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
+	"baton.example/baton/action"
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/program"
 )
@@ -27,6 +29,8 @@ type lanes struct {
 	all     []*lane
 	turn    int
 	catalog *program.Catalog
+	// own holds the actions that this node performs itself.
+	own map[string]action.Func
 	// stale is true when some lane's due time is not known.
 	stale    bool
 	surveyed core.Time
@@ -37,6 +41,8 @@ func (ls *lanes) get(name string) *lane {
 	if l == nil {
 		_, ofNode := core.LaneNode(name)
 		l = &lane{name: name, calls: name != core.TimerLane && !ofNode}
+		announced, ok := strings.CutPrefix(name, program.ActionLane)
+		l.lends = ok && ls.own[announced] == nil
 		if ls.catalog != nil {
 			l.configure(ls.catalog.Targets[name])
 		}
@@ -58,7 +64,7 @@ func (ls *lanes) follow(catalog *program.Catalog) {
 func (ls *lanes) adopt(p *pulse) {
 	for name, l := range ls.byName {
 		l.abandoned = false
-		if _, busy := p.lanes[name]; !busy && l.due == 0 && l.claims == 0 && l.failures == 0 && l.target == nil {
+		if _, busy := p.lanes[name]; !busy && l.due == 0 && l.claims == 0 && l.failures == 0 && l.target == nil && len(l.polls) == 0 {
 			delete(ls.byName, name)
 		}
 	}

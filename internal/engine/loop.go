@@ -29,6 +29,8 @@ type loop struct {
 	lanes lanes
 	// unsettled holds results that a storage error kept from being committed.
 	unsettled []*job
+	// polls holds the workers' requests that have not been answered.
+	polls []*poll
 	// awaited counts the calls whose results have not been taken from the inbox.
 	awaited int
 	closing bool
@@ -37,7 +39,7 @@ type loop struct {
 }
 
 func newLoop(e *Engine) *loop {
-	return &loop{Engine: e, ids: ids{host: e.host}, lanes: lanes{byName: map[string]*lane{}}}
+	return &loop{Engine: e, ids: ids{host: e.host}, lanes: lanes{byName: map[string]*lane{}, own: e.config.Actions}}
 }
 
 func (l *loop) run() {
@@ -94,7 +96,7 @@ func (l *loop) turn(m mail) error {
 		result.ended.leaveLane(l.now())
 		result.messages = []core.Message{result.ended.result}
 	}
-	t := turn{results: slices.Concat(l.unsettled, m.results), requests: m.requests}
+	t := turn{results: slices.Concat(l.unsettled, m.results), reports: l.seat(m.polls), requests: m.requests}
 	l.unsettled = nil
 
 	err := l.commit(&t)
@@ -110,13 +112,15 @@ func (l *loop) turn(m mail) error {
 	for _, request := range t.requests {
 		request.done <- err
 	}
+	l.answer(err)
 	return err
 }
 
 // turn is the work of one batch, kept over its conflicts.
 type turn struct {
-	results, wakes, requests []*job
-	pumped                   bool
+	// results come from this node's calls, and reports from workers.
+	results, reports, wakes, requests []*job
+	pumped                            bool
 	// contested lists what the last attempt read, to be loaded afresh.
 	contested []core.Key
 }

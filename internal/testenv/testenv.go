@@ -1,7 +1,7 @@
 // Package testenv gives tests real servers to talk to.
 //
-// BATON_TEST_POSTGRES and BATON_TEST_AMQP hold the servers' URLs, and default
-// to servers on loopback. A test whose server is missing is skipped, unless
+// BATON_TEST_POSTGRES, BATON_TEST_MYSQL and BATON_TEST_AMQP hold the servers'
+// URLs, and default to servers on loopback. A test whose server is missing is skipped, unless
 // CI=true, when it fails.
 package testenv
 
