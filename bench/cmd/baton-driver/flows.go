@@ -47,10 +47,15 @@ type flows struct {
 	then string
 	// check, if set, is a last check, after that of the runs.
 	check func(server, context.Context) error
+	// worker starts a process that performs the action named sink.
+	worker bool
 }
 
 func (f flows) run(ctx context.Context, r *harness.Round) error {
 	s, err := start(ctx, r, chosenSeed(), f.definition)
+	if err == nil && f.worker {
+		err = startWorker(r, s)
+	}
 	if err != nil {
 		return err
 	}

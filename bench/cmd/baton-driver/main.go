@@ -18,7 +18,7 @@ var (
 )
 
 func main() {
-	harness.Main(harness.Peer{Name: "baton", Workloads: map[string]harness.Workload{
+	harness.Main(harness.Peer{Name: "baton", App: work, Workloads: map[string]harness.Workload{
 		"w1":       flows{definition: threeCalls}.run,
 		"large":    flows{definition: threeCalls, data: withLines(50_000)}.run,
 		"parallel": flows{definition: threeBranches, calls: harness.Calls{AnyOrder: true}}.run,
@@ -28,6 +28,7 @@ func main() {
 		"nodes":    cluster,
 		"notify":   notify,
 		"block":    keepSeed(noticeDefinitions(), server.block),
+		"worker":   flows{definition: threeTasks, worker: true}.run,
 		"each":     each,
 		"dead":     deadTarget,
 		"w2":       transitions,

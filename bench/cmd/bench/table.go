@@ -22,6 +22,7 @@ var (
 	bareW3     = job{peer: "amqp", args: "-workload w3 -app-gogc 400", n: 200_000}
 
 	w1         = job{peer: baton, args: "-workload w1", n: 15_000}
+	w1Worker   = job{peer: baton, args: "-workload worker -app-gogc 400", n: 10_000}
 	w1Big      = job{peer: baton, args: "-workload w1", n: 15_000, filledBy: "fill"}
 	w2         = job{peer: baton, args: "-workload w2", n: 30_000}
 	hot        = job{peer: baton, args: "-workload hot", n: 100_000}
@@ -43,6 +44,8 @@ const temporalFlags = "-eager -pollers 16 -partitions 1 -transfer-poll-rps 1000 
 var table = []row{
 	{group: "flows", id: "w1", title: "W1 three-call flow", of: rate(w1),
 		against: times("Restate", rate(restateW1)), must: atLeast(3), aim: atLeast(4)},
+	{group: "flows", id: "worker", title: "W1 through a worker process", of: rate(w1Worker),
+		against: times("Restate", rate(restateW1)), must: atLeast(1.5)},
 	{group: "flows", id: "w1-peers", title: "W1 three-call flow", of: rate(w1), against: times("DBOS", rate(dbosW1))},
 	{group: "flows", id: "w1-peers", title: "W1 three-call flow", of: rate(w1), against: times("River", rate(riverW1))},
 	{group: "flows", id: "w1-peers", title: "W1 three-call flow", of: rate(w1), against: times("Temporal", rate(temporalW1))},
