@@ -18,7 +18,7 @@ type Committed struct {
 // Messages yields what the batch applied, each with its reply.
 func (c Committed) Messages() iter.Seq2[core.Message, Reply] {
 	return func(yield func(core.Message, Reply) bool) {
-		for _, jobs := range [...][]*job{c.turn.results, c.turn.wakes, c.turn.requests} {
+		for _, jobs := range [...][]*job{c.turn.results, c.turn.reports, c.turn.wakes, c.turn.requests} {
 			for _, j := range jobs {
 				for i, reply := range j.replies {
 					if !yield(j.messages[i], reply) {
