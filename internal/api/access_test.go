@@ -53,9 +53,7 @@ var access = map[string]string{
 	"PUT /api/v1/canary":                              editors,
 	"POST /api/v1/canary/promote":                     editors,
 	"POST /api/v1/canary/abort":                       editors,
-	"GET /api/v1/actions":                             readers,
 	"POST /api/v1/actions/{name}/poll":                "worker admin",
-	"PUT /api/v1/actions/{name}":                      "worker admin",
 
 	"GET /api/v1/runs":               readers,
 	"GET /api/v1/runs/{id}":          readers,
