@@ -50,3 +50,9 @@ bench: build
 soak: build
 	go build -o bin/soak ./soak
 	bin/soak $(ARGS)
+
+# simulate runs many more seeds than test does. See docs/testing.md.
+SEEDS := 10000
+.PHONY: simulate
+simulate:
+	GOGC=400 go test -count=1 -v -timeout 0 -run '^TestSimulation' ./internal/engine -seeds $(SEEDS)

@@ -35,7 +35,7 @@ func (l *loop) newBatch() *batch {
 	b.overlay = overlay{cached: &l.cache, slots: map[core.Key]*slot{}}
 	b.world = core.World{Catalog: l.config.Catalogs.Current(), Limits: &l.config.Limits, View: &b.overlay, Now: b.out.At}
 	b.out.Stamp = int64(l.ids.next(b.world.Now))
-	l.lanes.follow(b.world.Catalog)
+	l.lanes.follow(b.world.Catalog, b.world.Now)
 	return b
 }
 
@@ -205,7 +205,7 @@ func (b *batch) abandon(err error) {
 			c.poll.room++
 		}
 		if refused {
-			c.lane.leave()
+			c.lane.withdraw(b.world.Now)
 			continue
 		}
 		b.awaited++

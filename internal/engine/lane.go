@@ -165,6 +165,22 @@ func (l *lane) leave() {
 	}
 }
 
+// withdraw undoes enter. Were the rate not refunded, nodes whose first attempts
+// always conflict would spend it all on calls that they never make.
+func (l *lane) withdraw(at core.Time) {
+	if l.leave(); l.limiter != nil {
+		l.limiter.AllowN(at.Go(), -1)
+	}
+}
+
+// rewind follows a clock that has been set back, which the breaker and the rate would otherwise wait out.
+func (l *lane) rewind(to core.Time) {
+	l.probeAt, l.trialAt = min(l.probeAt, to.Add(l.pause)), min(l.trialAt, to)
+	if l.limiter != nil {
+		l.limiter.AllowN(to.Go(), 0)
+	}
+}
+
 // observe feeds the breaker with how the target answered a call.
 func (l *lane) observe(available bool, took time.Duration, at core.Time) {
 	if available {

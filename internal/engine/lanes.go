@@ -34,6 +34,8 @@ type lanes struct {
 	// stale is true when some lane's due time is not known.
 	stale    bool
 	surveyed core.Time
+	// clock is the time of the latest batch.
+	clock core.Time
 }
 
 func (ls *lanes) get(name string) *lane {
@@ -51,7 +53,15 @@ func (ls *lanes) get(name string) *lane {
 	return l
 }
 
-func (ls *lanes) follow(catalog *program.Catalog) {
+// follow brings the lanes into line with a batch's catalog and time.
+func (ls *lanes) follow(catalog *program.Catalog, at core.Time) {
+	if at < ls.clock {
+		for _, l := range ls.all {
+			l.rewind(at)
+		}
+		ls.surveyed = 0
+	}
+	ls.clock = at
 	if catalog != ls.catalog {
 		ls.catalog = catalog
 		for name, l := range ls.byName {
@@ -116,7 +126,7 @@ func (ls *lanes) status(at core.Time) (status []LaneStatus) {
 
 // pump reads the tasks that are due and can be served, and returns a Wake for each.
 func (l *loop) pump(at core.Time) (wakes []*job, err error) {
-	if ls := &l.lanes; ls.stale && (at >= ls.surveyed+surveyEvery || at < ls.surveyed) {
+	if ls := &l.lanes; ls.stale && at >= ls.surveyed+surveyEvery {
 		dues, err := l.config.Store.Lanes(l.life)
 		if err != nil {
 			return nil, err
