@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -202,4 +203,31 @@ func TestMigrationToAVersion(t *testing.T) {
 		c.refused(404, "no version 7", "POST runs/"+old+"/migrate", `{"version": 7}`)
 		c.refused(422, "give a name", "GET runs?version=1", "")
 	})
+}
+
+func TestWorkThatARunStartsStaysOnItsSide(t *testing.T) {
+	t.Parallel()
+	c := open(t, baton.Options{})
+	const inner = "{kind: flow, name: inner, output: %s}\n---\n{kind: notification, name: n, to: {id: ann}, body: %[1]s, channels: [inbox]}\n---\n"
+	c.save(fmt.Sprintf(inner, "old") + `
+kind: flow
+name: keyless
+on: [{event: order}]
+steps: [{id: ask, call: inner}, {id: tell, do: notify, with: {name: n}}]
+output: ["${steps.ask}", "${steps.tell.runs[0]}"]
+`)
+	ok[api.Saved](c, "PUT definitions?canary=50", fmt.Sprintf(inner, "new"))
+	c.sendAll("order")
+	c.sendAll("order") // The events' ids are random, and 60 on one side would be a fault.
+	versions := map[string]int64{}
+	for _, run := range ok[api.List[api.Run]](c, "GET runs?name=n", "").Items {
+		versions[run.ID] = run.Version
+	}
+	seen := map[string]bool{}
+	for _, run := range ok[api.List[api.Run]](c, "GET runs?name=keyless", "").Items {
+		var output []string
+		c.equal(json.Unmarshal(run.Output, &output), nil)
+		seen[fmt.Sprint(output[0], " ", versions[output[1]])] = true
+	}
+	c.equal(seen, map[string]bool{"old 1": true, "new 2": true})
 }

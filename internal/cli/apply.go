@@ -45,7 +45,7 @@ func (a *app) apply() *cobra.Command {
 		r.query.Set("dry_run", strconv.FormatBool(*dryRun))
 		saved, err := call[api.Saved](cmd.Context(), a, r)
 		if problem, ok := errors.AsType[*api.Problem](err); ok && strings.HasPrefix(problem.Detail, registry.ErrStale.Error()) {
-			problem.Detail += "\nMake your change to a new copy from 'baton definitions show', or overwrite theirs with --force."
+			problem.Detail += "\nMake your change to a new copy from 'baton definitions show --version N', or overwrite theirs with --force."
 		}
 		if err != nil {
 			return err

@@ -137,7 +137,7 @@ func (a *app) printRun(run api.RunDetail) {
 		row{"Payload", brief(string(run.Payload))},
 		row{"Output", brief(string(run.Output))},
 	)
-	rows := []row{{"AT", "STEP", "OUTCOME", "DETAIL"}}
+	rows := []row{{"AT", "TOOK", "STEP", "OUTCOME", "DETAIL"}}
 	for _, entry := range run.History {
 		detail := cmp.Or(entry.Note, string(entry.Output), string(entry.Input))
 		if entry.By != "" {
@@ -147,9 +147,13 @@ func (a *app) printRun(run api.RunDetail) {
 		if entry.Undoing {
 			step += " (undo)"
 		}
-		rows = append(rows, row{when(entry.At), step, entry.Outcome, brief(detail)})
+		var took string
+		if entry.TookMS > 0 {
+			took = (time.Duration(entry.TookMS) * time.Millisecond).String()
+		}
+		rows = append(rows, row{when(entry.At), took, step, entry.Outcome, brief(detail)})
 		if entry.Note != "" && entry.Attempt > 0 && len(entry.Output) > 0 {
-			rows = append(rows, row{"", "", "", "answer: " + brief(answer(entry.Output))})
+			rows = append(rows, row{"", "", "", "", "answer: " + brief(answer(entry.Output))})
 		}
 	}
 	a.printf("")

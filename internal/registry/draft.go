@@ -18,7 +18,7 @@ func (r *Registry) InForce(ctx context.Context) ([]*compile.Unit, spec.Limits, e
 
 // Document reads a stored version. It applies no limits, as they may have been higher at the save.
 func (d Definition) Document() (*spec.Document, error) {
-	file := spec.File{Name: fmt.Sprintf("%s/%s@%d", d.Kind, d.Name, d.Version), Text: []byte(d.Source)}
+	file := spec.File{Name: d.label(), Text: []byte(d.Source)}
 	docs, problems := spec.Parse(spec.Limits{Bytes: math.MaxInt, Nesting: math.MaxInt}, file)
 	if len(docs) != 1 {
 		return nil, d.unusable(problems)
