@@ -35,6 +35,10 @@ var access = map[string]string{
 	"GET /api/v1/openapi.json": anyone,
 	"GET /api/v1/schema.json":  anyone,
 
+	"GET /api/v1/session":    readers,
+	"POST /api/v1/session":   readers,
+	"DELETE /api/v1/session": anyone,
+
 	"POST /api/v1/events": senders,
 	"GET /api/v1/status":  readers,
 

@@ -95,6 +95,9 @@ func (s *Server) plain(r route, answer *huma.Schema, handle func(*http.Request, 
 			writeProblem(w, s.explain(err))
 		} else if unusual, ok := out.(withStatus); ok {
 			writeJSON(w, unusual.status, unusual.body)
+		} else if session, ok := out.(withCookie); ok {
+			http.SetCookie(w, session.cookie)
+			writeJSON(w, op.DefaultStatus, session.body)
 		} else {
 			writeJSON(w, op.DefaultStatus, out)
 		}

@@ -11,6 +11,7 @@ import (
 	"baton.example/baton/internal/auth"
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/expr"
+	"baton.example/baton/internal/program"
 	"baton.example/baton/internal/store"
 )
 
@@ -30,6 +31,7 @@ type Run struct {
 	Revision  int64           `json:"revision" doc:"The revision of the definitions that the run uses."`
 	Key       string          `json:"key"`
 	State     string          `json:"state,omitempty" doc:"The state of the entity after the transition whose steps these are."`
+	Row       int             `json:"row,omitempty" doc:"That transition's row, counted from 1."`
 	Receiver  string          `json:"receiver,omitempty" doc:"The id, phone or email of a notification's receiver."`
 	AckedBy   string          `json:"acked_by,omitempty" doc:"Who acknowledged the notification."`
 	Status    string          `json:"status" enum:"running,waiting,paused,failed,succeeded,undone,cancelled,suppressed,expired"`
@@ -265,9 +267,16 @@ func runOf(run *core.Run) Run {
 	return Run{
 		ID: run.ID.String(), Kind: run.Kind.String(), Name: run.Name, Version: run.Version, Revision: run.Revision,
 		Key: run.Key, Status: run.Status.String(), Reason: run.Reason, Started: run.ID.Time().Go(), Updated: run.Updated.Go(),
-		State: run.State, Receiver: run.Receiver, AckedBy: run.Telling.AckedBy, Cause: optionalID(run.Cause.Run), TraceID: run.Span().TraceID(),
+		State: run.State, Row: rowOf(run), Receiver: run.Receiver, AckedBy: run.Telling.AckedBy, Cause: optionalID(run.Cause.Run), TraceID: run.Span().TraceID(),
 		Waiting: each(run.Waits(), func(w core.WaitInfo) Wait {
 			return Wait{w.For, w.Step, w.Flow, itemOf(w.Item), timeOf(w.Until), "", w.Lane, w.Title, w.Attempt}
 		}),
 	}
+}
+
+func rowOf(run *core.Run) int {
+	if run.Kind != program.MachineKind {
+		return 0
+	}
+	return run.Part + 1
 }

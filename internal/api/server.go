@@ -92,6 +92,7 @@ func New(config Config) *Server {
 	s.adminRoutes()
 	s.backupRoutes()
 	s.healthRoutes()
+	s.consoleRoutes()
 	s.publishOpenAPI()
 	s.mux.HandleFunc("/", s.noRoute)
 	return s
@@ -156,9 +157,9 @@ func (s *Server) authorize(r *http.Request, needs auth.Permission) (caller auth.
 	if caller, ok := r.Context().Value(localKey{}).(auth.Caller); ok {
 		return caller, nil
 	}
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
-		return caller, problemf(http.StatusUnauthorized, "this route needs the header Authorization: Bearer TOKEN")
+	token, err := credentialOf(r)
+	if err != nil {
+		return caller, err
 	}
 	if caller, err = s.Tokens.Identify(r.Context(), token); err == nil && !caller.Role.May(needs) {
 		err = problemf(http.StatusForbidden, "the token %q has the role %s, and this needs %s",
@@ -174,6 +175,10 @@ func (s *Server) noRoute(w http.ResponseWriter, r *http.Request) {
 		if _, pattern := s.mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != r.Pattern {
 			allowed = append(allowed, method)
 		}
+	}
+	if len(allowed) == 0 && isConsolePage(r) {
+		serveConsolePage(w)
+		return
 	}
 	if len(allowed) == 0 {
 		writeProblem(w, problemf(http.StatusNotFound, "there is no such route; %s/openapi.json lists them", Prefix))

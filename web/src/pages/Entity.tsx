@@ -1,0 +1,130 @@
+import { Alert, Card, Descriptions, Form, Select, Tag } from "antd";
+import { useTranslation } from "react-i18next";
+import { Link, useParams } from "react-router";
+import { api, type Schemas } from "../api/client";
+import { useFilters, usePages } from "../api/hooks";
+import { optionalJSON } from "../api/json";
+import { useRole } from "../api/session";
+import { useWord } from "../i18n";
+import { Heading, Json, machinePath, RunLink, searchPath, Status, When } from "../ui/bits";
+import { Ask, JsonField } from "../ui/forms";
+import { Loaded } from "../ui/Loaded";
+import { More } from "../ui/PagedTable";
+import { Value } from "./run/History";
+
+type Detail = Schemas["EntityDetail"];
+
+export default function Entity() {
+  const { t } = useTranslation();
+  const { name = "" } = useParams();
+  const [{ key = "" }] = useFilters("key");
+  const operator = useRole("operator");
+  const query = usePages(["entity", name, key], (cursor) =>
+    api.GET("/api/v1/machines/{name}/{key}", { params: { path: { name, key }, query: { cursor, newest: true } } }),
+  );
+  return (
+    <Loaded query={query}>
+      {({ pages }) => {
+        const entity = pages[0] as Detail;
+        const actions = (
+          <>
+            <Link to={searchPath(key)} style={{ alignSelf: "center" }}>
+              {t("Whole story")}
+            </Link>
+            {operator && <SendEvent machine={name} entity={entity} />}
+          </>
+        );
+        return (
+          <>
+            <Heading extra={actions}>
+              <Link to={machinePath(name)}>{name}</Link> {key} <Tag color="processing">{entity.label ?? entity.state}</Tag>
+              {entity.overdue && <Status of="overdue" />}
+            </Heading>
+            {entity.blocked_by && (
+              <Alert
+                showIcon
+                type="error"
+                title={t("A step has failed, and later steps wait for it.")}
+                action={<RunLink id={entity.blocked_by} />}
+              />
+            )}
+            <div className="columns">
+              <div className="stack">
+                <Card size="small">
+                  <Facts entity={entity} />
+                </Card>
+                <Card size="small" title={t("Data")}>
+                  <Json value={entity.data} />
+                </Card>
+              </div>
+              <Card size="small" title={t("History, newest first")}>
+                <ol className="timeline">
+                  {pages
+                    .flatMap((page) => page.history ?? [])
+                    .map((move, i) => (
+                      <Move key={i} move={move} />
+                    ))}
+                </ol>
+                <More query={query} />
+              </Card>
+            </div>
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+function Facts({ entity }: { entity: Detail }) {
+  const { t } = useTranslation();
+  const word = useWord();
+  const facts = [
+    { label: t("State"), children: entity.path?.join(" › ") },
+    { label: t("Since"), children: <When at={entity.since} /> },
+    ...Object.entries(entity.views ?? {}).map(([audience, view]) => ({ label: `${t("View")} ${audience}`, children: view })),
+    ...(entity.timers ?? []).map((timer) => ({
+      label: `${word(timer.kind)} (${timer.state})`,
+      children: <When at={timer.at} />,
+    })),
+    ...(entity.held ?? []).map((held) => ({ label: t("Held event"), children: held.type })),
+    ...(entity.run ? [{ label: t("Steps under way"), children: <RunLink id={entity.run} /> }] : []),
+    { label: t("Takes now"), children: entity.allowed?.join(", ") || "–" },
+  ];
+  return <Descriptions size="small" column={1} items={facts} />;
+}
+
+function Move({ move }: { move: Schemas["Move"] }) {
+  const { t } = useTranslation();
+  return (
+    <li>
+      <div className="line">
+        <strong>{move.event}</strong>
+        <Status of={move.outcome} />
+        <span>{[move.from, move.to].filter(Boolean).join(" → ")}</span>
+        <When at={move.at} exact />
+      </div>
+      <div className="text">{move.reason}</div>
+      <div className="quiet">
+        {move.by ?? move.source} {move.run && <RunLink id={move.run} />}
+      </div>
+      <Value label={t("Data")} value={move.set} />
+    </li>
+  );
+}
+
+function SendEvent({ machine, entity }: { machine: string; entity: Detail }) {
+  const { t } = useTranslation();
+  const send = ({ type, data }: { type: string; data?: string }) =>
+    api.POST("/api/v1/machines/{name}/{key}", {
+      params: { path: { name: machine, key: entity.key } },
+      body: { type, data: optionalJSON(data) ?? {} },
+    });
+  return (
+    <Ask label={t("Send event")} button={{ type: "primary", disabled: !entity.allowed?.length }} submit={send}>
+      <Form.Item name="type" label={t("Event")} rules={[{ required: true }]}>
+        <Select options={entity.allowed?.map((value) => ({ value }))} />
+      </Form.Item>
+      <JsonField name="data" label={t("Data")} example="{}" />
+    </Ask>
+  );
+}

@@ -1,0 +1,29 @@
+import type { ComponentType } from "react";
+import { createBrowserRouter } from "react-router";
+import { Lost, Shell } from "./ui/Shell";
+
+const page = (path: string, load: () => Promise<{ default: ComponentType }>) => ({
+  path,
+  lazy: async () => ({ Component: (await load()).default }),
+  ErrorBoundary: Lost,
+});
+
+export const router = createBrowserRouter([
+  {
+    Component: Shell,
+    HydrateFallback: () => null,
+    children: [
+      page("/", () => import("./pages/Overview")),
+      page("/search", () => import("./pages/Search")),
+      page("/runs", () => import("./pages/Runs")),
+      page("/runs/:id", () => import("./pages/Run")),
+      page("/machines", () => import("./pages/Machines")),
+      page("/machines/:name", () => import("./pages/Machine")),
+      page("/machines/:name/entity", () => import("./pages/Entity")),
+      page("/notifications", () => import("./pages/Notifications")),
+      page("/dead-letters", () => import("./pages/DeadLetters")),
+      page("/admin", () => import("./pages/Admin")),
+      { path: "*", Component: Lost },
+    ],
+  },
+]);

@@ -1,0 +1,33 @@
+import { Alert, Button, Result, Skeleton } from "antd";
+import type { ReactNode } from "react";
+import { useTranslation } from "react-i18next";
+import { hasStatus } from "../api/client";
+
+interface Query<T> {
+  data: T | undefined;
+  error: Error | null;
+  refetch: () => unknown;
+}
+
+/** Shows a query's data, or that it is loading, or why it failed. Data that has gone stale stays, under a warning. */
+export function Loaded<T>({ query, children }: { query: Query<T>; children: (data: T) => ReactNode }) {
+  const { t } = useTranslation();
+  if (query.data !== undefined) {
+    return (
+      <>
+        {query.error && <Alert type="warning" banner title={`${t("This may be out of date.")} ${query.error.message}`} />}
+        {children(query.data)}
+      </>
+    );
+  }
+  if (!query.error) return <Skeleton active className="loading" />;
+  const absent = hasStatus(query.error, 404);
+  return (
+    <Result
+      status={absent ? "info" : "error"}
+      title={absent ? t("Not found") : t("This could not be loaded")}
+      subTitle={query.error.message}
+      extra={<Button onClick={() => query.refetch()}>{t("Try again")}</Button>}
+    />
+  );
+}

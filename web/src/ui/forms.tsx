@@ -1,0 +1,63 @@
+import { Alert, Button, Form, Input, Modal, type ButtonProps } from "antd";
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { useId, useState, type ReactNode } from "react";
+import { useTranslation } from "react-i18next";
+import { optionalJSON } from "../api/json";
+
+interface AskProps<Values> {
+  label: string;
+  button?: ButtonProps;
+  /** The fields, and whatever explains them. */
+  children?: ReactNode;
+  initial?: Partial<Values>;
+  submit: (values: Values) => Promise<unknown>;
+}
+
+/** A button that asks before it acts. The dialog stays open, with the reason, if the server refuses. */
+export function Ask<Values>({ label, button, children, initial, submit }: AskProps<Values>) {
+  const [open, setOpen] = useState(false);
+  const form = useId();
+  const queries = useQueryClient();
+  const change = useMutation({
+    mutationFn: submit,
+    onSuccess: () => setOpen(false),
+    onSettled: () => queries.invalidateQueries(),
+  });
+  return (
+    <>
+      <Button {...button} onClick={() => (change.reset(), setOpen(true))}>
+        {label}
+      </Button>
+      <Modal
+        open={open}
+        title={label}
+        okText={label}
+        okButtonProps={{ form, htmlType: "submit", danger: button?.danger, loading: change.isPending }}
+        onCancel={() => setOpen(false)}
+        destroyOnHidden
+      >
+        <Form<Values>
+          name={form}
+          layout="vertical"
+          requiredMark={false}
+          initialValues={initial}
+          onFinish={(values) => change.mutate(values)}
+        >
+          {children}
+        </Form>
+        {change.error && <Alert type="error" showIcon title={change.error.message} />}
+      </Modal>
+    </>
+  );
+}
+
+/** An optional field of JSON text. Read it with optionalJSON. */
+export function JsonField({ name, label, example }: { name: string; label: string; example?: string }) {
+  const { t } = useTranslation();
+  const validator = async (_rule: unknown, text?: string) => void optionalJSON(text);
+  return (
+    <Form.Item name={name} label={label} rules={[{ validator, message: t("This is not valid JSON.") }]}>
+      <Input.TextArea className="mono" autoSize={{ minRows: 2, maxRows: 12 }} placeholder={example} spellCheck={false} />
+    </Form.Item>
+  );
+}
