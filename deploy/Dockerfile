@@ -1,0 +1,20 @@
+# From the root of the repository: docker build -f deploy/Dockerfile -t baton .
+FROM golang:1.26 AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+RUN CGO_ENABLED=0 go build -trimpath -o /baton ./cmd/baton && mkdir /empty
+
+FROM scratch
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
+COPY --from=build /baton /usr/local/bin/baton
+COPY --from=build --chown=65532:65532 /empty /data
+USER 65532:65532
+# baton.db and baton.token are made here.
+WORKDIR /data
+VOLUME /data
+ENV BATON_LISTEN=0.0.0.0:8470
+EXPOSE 8470
+ENTRYPOINT ["/usr/local/bin/baton"]
+CMD ["serve"]
