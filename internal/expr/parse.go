@@ -30,12 +30,16 @@ func parse(source string) (*tree, error) {
 		return nil, &SyntaxError{Message: "the expression is empty"}
 	}
 	t := &tree{source: source, runes: []rune(source), hidden: map[int]string{}}
-	tokens, err := lexer.Lex(file.NewSource(hideMarks(source)))
-	if err != nil {
-		return nil, syntaxError(source, err)
-	}
-	shown := []rune(source)
-	for _, token := range tokens {
+	shown, tokens := []rune(source), lexer.New()
+	tokens.Reset(file.NewSource(hideMarks(source)))
+	for { // One at a time, since a list of them is fifty times the size of the text.
+		token, err := tokens.Next()
+		if err != nil {
+			return nil, syntaxError(source, err)
+		}
+		if token.Is(lexer.EOF) {
+			break
+		}
 		if token.Kind != lexer.Identifier && token.Kind != lexer.Number {
 			continue
 		}
@@ -96,6 +100,8 @@ func syntaxError(source string, err error) *SyntaxError {
 	switch {
 	case e.Message == "unexpected token EOF":
 		e.Message = "the expression ends too soon"
+	case strings.HasSuffix(e.Message, "exceeds maximum allowed nodes"):
+		e.Message = fmt.Sprintf("the expression is too long; the limit is %d parts", maxNodes)
 	case strings.ContainsRune("“”‘’", r):
 		e.Message += `; use straight quotes, " or '`
 	case r >= '！' && r <= '～':
