@@ -43,16 +43,22 @@ func Email(text string) (string, error) {
 
 // Any normalises what may be an email address, a phone number or an id.
 func Any(text, region string) string {
+	normal, _ := Recognise(text, region)
+	return normal
+}
+
+// Recognise is Any, and also reports whether the text is an email address or a phone number.
+func Recognise(text, region string) (normal string, ok bool) {
 	if strings.Contains(tidy(text), "@") {
 		if email, err := Email(text); err == nil {
-			return email
+			return email, true
 		}
 	} else if onlyDialled(tidy(text)) {
 		if phone, err := Phone(text, region); err == nil {
-			return phone
+			return phone, true
 		}
 	}
-	return strings.TrimSpace(text)
+	return strings.TrimSpace(text), false
 }
 
 // tidy undoes full-width typing.

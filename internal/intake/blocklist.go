@@ -148,7 +148,8 @@ func (c columns) read(cells []string, region string) (block core.Block, err erro
 		}
 		return cells[i]
 	}
-	block = core.Block{Address: address.Any(cell(c.address), region), Normal: true, Reason: cell(c.reason)}
+	normal, recognised := address.Recognise(cell(c.address), region)
+	block = core.Block{Address: normal, Normal: true, Reason: cell(c.reason)}
 	switch text := block.Address; {
 	case !utf8.ValidString(cell(c.address)) || !utf8.ValidString(block.Reason):
 		err = invalid("it is not UTF-8 text: save the file as CSV UTF-8")
@@ -160,7 +161,7 @@ func (c columns) read(cells []string, region string) (block core.Block, err erro
 		err = invalid("the address holds a control character")
 	case strings.Contains(text, "@"):
 		_, err = address.Email(text)
-	case text == cell(c.address) && strings.HasPrefix(text, "+"):
+	case !recognised && strings.HasPrefix(text, "+"):
 		_, err = address.Phone(text, region)
 	case text == "":
 		err = invalid("column %d, which is for the address, is empty", c.address+1)
