@@ -34,17 +34,23 @@ func noticeDefinitions() string {
 
 func blockedPhone(i int) string { return fmt.Sprintf("+86138%08d", i*7919%100_000_000) }
 
-// block imports n phone numbers, in no order, into the blocklist.
+// block imports n phone numbers, in no order, into the blocklist. It sends
+// several files, so that each is answered well within the client's patience.
 func (s server) block(ctx context.Context, n int) error {
-	var file []byte
-	for i := range n {
-		file = fmt.Appendln(file, blockedPhone(i))
-	}
-	var reply struct{ Imported int }
-	err := harness.Send(ctx, http.MethodPost, s.api+"/imports/blocklist", "text/csv", "", file, &reply)
-	if err == nil && reply.Imported != n {
-		return fmt.Errorf("want %d addresses imported, got %d", n, reply.Imported)
-	}
+	const senders, fileLines = 2, 50_000
+	_, err := harness.FanOut(ctx, senders, (n+fileLines-1)/fileLines, func(ctx context.Context, _, part int) error {
+		var file []byte
+		lines := min(fileLines, n-part*fileLines)
+		for i := range lines {
+			file = fmt.Appendln(file, blockedPhone(part*fileLines+i))
+		}
+		var reply struct{ Imported int }
+		err := harness.Send(ctx, http.MethodPost, s.api+"/imports/blocklist", "text/csv", "", file, &reply)
+		if err == nil && reply.Imported != lines {
+			return fmt.Errorf("want %d addresses imported, got %d", lines, reply.Imported)
+		}
+		return err
+	})
 	return err
 }
 
