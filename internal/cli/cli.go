@@ -118,7 +118,7 @@ func (a *app) root() *cobra.Command {
 	flags.StringVar(&a.tokenFile, "token-file", "baton.token", "file that holds the token, if --token is not set")
 	bindEnvironment(flags)
 	flags.BoolVar(&a.json, "json", false, "print JSON, for scripts")
-	root.AddCommand(a.serve(), a.apply(), a.definitions(), a.canary(), a.send(), a.runs(), a.entities(),
+	root.AddCommand(a.demo(), a.initDir(), a.serve(), a.apply(), a.definitions(), a.canary(), a.send(), a.runs(), a.entities(),
 		a.notify(), a.channel(), a.blocklist(), a.inbox(), a.deadLetters(),
 		a.tokens(), a.audit(), a.status(), a.schema(), a.version())
 	root.AddCommand(a.backup(), a.copy())

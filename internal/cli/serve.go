@@ -34,11 +34,16 @@ type settings struct {
 }
 
 func (a *app) serve() *cobra.Command {
+	return a.server(func(ctx context.Context, s *settings) error { return s.serve(ctx, nil) }, func(cmd *cobra.Command, _ *settings) {
+		cmd.Use, cmd.Short = "serve [DIR]", "Run the server, with the definitions in DIR loaded and watched"
+	})
+}
+
+// server returns a command with the flags of a server, which describe completes.
+func (a *app) server(run func(context.Context, *settings) error, describe func(*cobra.Command, *settings)) *cobra.Command {
 	s := &settings{Options: baton.Options{Limits: baton.DefaultLimits()}}
 	cmd := &cobra.Command{
-		Use:   "serve [DIR]",
-		Short: "Run the server, with the definitions in DIR loaded and watched",
-		Args:  cobra.MaximumNArgs(1),
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if len(args) > 0 {
 				s.Dir = args[0]
@@ -47,7 +52,7 @@ func (a *app) serve() *cobra.Command {
 			if s.Logger, err = a.logger(s); err != nil {
 				return exitError{err, exitUsage}
 			}
-			return s.serve(cmd.Context())
+			return run(cmd.Context(), s)
 		},
 	}
 	flags := cmd.Flags()
@@ -74,6 +79,7 @@ func (a *app) serve() *cobra.Command {
 	flags.Var((*positive)(&s.Limits.LoopItems), "max-loop-items", "most items in an each step")
 	flags.Var((*positive)(&s.Limits.Spins), "max-steps", "most steps that a thread takes without a wait")
 	flags.Var((*positive)(&s.Limits.Hops), "max-hops", "longest chain of events that cause events")
+	describe(cmd, s)
 	bindEnvironment(flags)
 	choices(cmd, "log-level", "debug", "info", "warn", "error")
 	choices(cmd, "log-format", "text", "json")
@@ -96,8 +102,8 @@ func (a *app) logger(s *settings) (*slog.Logger, error) {
 	return nil, fmt.Errorf("--log-format is text or json, not %q", s.logFormat)
 }
 
-// serve runs a server until ctx ends.
-func (s *settings) serve(ctx context.Context) error {
+// serve runs a server until ctx ends. If opened is set, it is called before the first request.
+func (s *settings) serve(ctx context.Context, opened func(*baton.Node) error) error {
 	// The port comes first, so that a server that cannot be reached does no work.
 	listener, url, err := s.bind(ctx)
 	if err != nil {
@@ -108,6 +114,11 @@ func (s *settings) serve(ctx context.Context) error {
 	node, err := baton.Open(ctx, s.Options)
 	if err != nil {
 		return err
+	}
+	if opened != nil {
+		if err := opened(node); err != nil {
+			return errors.Join(err, node.Close(ctx))
+		}
 	}
 	server := &http.Server{
 		Handler:           node.Handler(),
