@@ -2,10 +2,7 @@ module baton.example/baton/bench
 
 go 1.26.8
 
-replace baton.example/baton => ../
-
 require (
-	baton.example/baton v0.0.0
 	github.com/dbos-inc/dbos-transact-golang v1.9.0
 	github.com/dustin/go-humanize v1.1.0
 	github.com/jackc/pgx/v5 v5.13.0

@@ -11,6 +11,7 @@ Fractions arrive as Decimal, and a Decimal is sent as a number with all its digi
 
 import http.client
 import json
+import math
 import os
 import socket
 import threading
@@ -34,25 +35,28 @@ def serve(url, token, name, perform, schema=None, description="", lease=5.0):
     address = f"{url.rstrip('/')}/api/v1/actions/{urllib.parse.quote(name, safe='')}"
     worker = f"{socket.gethostname()}:{os.getpid()}"
 
-    def poll(**request):
-        return _ask("POST", address + "/poll", token, {"worker": worker, "lease_ms": int(lease * 1000), **request})
+    def poll(patience=math.inf, **request):
+        request.update(worker=worker, lease_ms=int(lease * 1000))
+        return _ask("POST", address + "/poll", token, request, patience)
 
     def extend(task, done):
         while not done.wait(lease / 3) and not poll(extend=[task["id"]])["stale"]:
             pass
 
     _ask("PUT", address, token, {"description": description, "with": schema or {"type": "object"}})
-    results = []
+    results, patience = [], math.inf
     while True:
         try:
-            tasks = poll(results=results, max=1, wait_ms=20000)["tasks"]
+            tasks = poll(patience, results=results, max=1, wait_ms=20000)["tasks"]
         except Refused as refusal:
             if not results:
                 raise
             error = {"message": f"the result was refused: {refusal}", "unknown": True}
             tasks = poll(results=[{"id": results[0]["id"], "error": error}], max=1)["tasks"]
-        results = []
+        results, patience = [], math.inf
         for task in tasks:
+            # A server may hang up on a result that is too large, so one is not offered past its timeout.
+            patience = task["timeout_ms"] / 1000
             done = threading.Event()
             threading.Thread(target=extend, args=(task, done), daemon=True).start()
             results.append({"id": task["id"], **_attempt(perform, task)})
@@ -82,8 +86,9 @@ def _encode(value):
     return json.dumps(value, allow_nan=False)
 
 
-def _ask(method, address, token, body):
-    """Repeat a request until the server answers or refuses it."""
+def _ask(method, address, token, body, patience=math.inf):
+    """Repeat a request until the server answers or refuses it, or patience seconds have passed."""
+    deadline = time.monotonic() + patience
     headers = {"Authorization": "Bearer " + token.strip(), "Content-Type": "application/json"}
     request = urllib.request.Request(address, _encode(body).encode(), headers, method=method)
     while True:
@@ -95,4 +100,6 @@ def _ask(method, address, token, body):
                 raise Refused(f"{error.code} {error.read().decode(errors='replace')}") from None
         except (OSError, http.client.HTTPException):
             pass
+        if time.monotonic() > deadline:
+            raise Refused("no answer")
         time.sleep(1)
