@@ -184,6 +184,14 @@ linters:
             - baton.example/baton/soak/check
           deny:
             - {pkg: baton.example/baton, desc: the soak shares no code with what it checks}
+        rehearsal:
+          list-mode: lax
+          files: ["**/internal/sim/*.go", "**/internal/history/*.go", "**/internal/scenario/*.go", "**/internal/backtest/*.go", "!$test"]
+          deny:
+            - {pkg: os, desc: a simulation reads no file or secret}
+            - {pkg: baton.example/baton/internal/secret, desc: a simulation reads no secret}
+            - {pkg: baton.example/baton/internal/store, desc: a simulation cannot write}
+            - {pkg: baton.example/baton/internal/api, desc: imports point inward}
         product:
           list-mode: lax
           files: ["!$test", "!**/soak/*.go"]

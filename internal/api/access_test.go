@@ -59,6 +59,11 @@ var access = map[string]string{
 	"POST /api/v1/canary/abort":                       editors,
 	"POST /api/v1/actions/{name}/poll":                "worker admin",
 
+	"POST /api/v1/tests":         editors,
+	"POST /api/v1/trial":         editors,
+	"POST /api/v1/backtests":     editors,
+	"GET /api/v1/runs/{id}/test": readers,
+
 	"GET /api/v1/runs":               readers,
 	"GET /api/v1/runs/{id}":          readers,
 	"POST /api/v1/runs/{id}/retry":   operators,

@@ -32,6 +32,9 @@ type withStatus struct {
 	body   any
 }
 
+// ownAnswer is an answer of a plain route that writes itself.
+type ownAnswer func(http.ResponseWriter)
+
 type callerKey struct{}
 
 // callerOf returns who is making the request of a typed route.
@@ -93,6 +96,8 @@ func (s *Server) plain(r route, answer *huma.Schema, handle func(*http.Request, 
 		}
 		if err != nil {
 			writeProblem(w, s.explain(err))
+		} else if write, ok := out.(ownAnswer); ok {
+			write(w)
 		} else if unusual, ok := out.(withStatus); ok {
 			writeJSON(w, unusual.status, unusual.body)
 		} else if session, ok := out.(withCookie); ok {

@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -68,6 +69,8 @@ type Server struct {
 	stopping chan struct{}
 	mu       sync.RWMutex
 	active   sync.WaitGroup
+	// simulating counts the tests, trials and back-tests under way.
+	simulating atomic.Int32
 }
 
 // New returns a server. It calls none of its parts until a request comes.
@@ -89,6 +92,8 @@ func New(config Config) *Server {
 	s.inboxRoutes()
 	s.deadLetterRoutes()
 	s.observingRoutes()
+	s.testRoutes()
+	s.backtestRoutes()
 	s.adminRoutes()
 	s.backupRoutes()
 	s.healthRoutes()

@@ -123,6 +123,7 @@ func (a *app) root() *cobra.Command {
 		a.tokens(), a.audit(), a.status(), a.schema(), a.version())
 	root.AddCommand(a.backup(), a.copy())
 	root.AddCommand(a.check())
+	root.AddCommand(a.test(), a.backtest())
 	return root
 }
 

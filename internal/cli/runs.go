@@ -17,7 +17,7 @@ import (
 )
 
 func (a *app) runs() *cobra.Command {
-	return group("runs", "Find runs, and act on them", append(a.operations(), a.listRuns(), a.showRun())...)
+	return group("runs", "Find runs, and act on them", append(a.operations(), a.listRuns(), a.showRun(), a.exportRun())...)
 }
 
 // filterFlags adds the flags that choose runs, and returns a function that reads them.

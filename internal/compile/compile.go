@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"baton.example/baton/internal/expr"
@@ -38,6 +39,8 @@ type Unit struct {
 	waits, pauses bool
 	// keyless says that it starts runs without a key, which no event can find.
 	keyless bool
+	// anyVar says that it reads vars as a whole, or by a name that it works out.
+	anyVar bool
 }
 
 // Pos returns where the unit's name stands.
@@ -52,6 +55,11 @@ func (u *Unit) Listens() []program.Listen {
 		return p.Levels[0].Listens
 	}
 	return nil
+}
+
+// ReadsVar reports whether the unit may read a var.
+func (u *Unit) ReadsVar(name string) bool {
+	return u.anyVar || slices.ContainsFunc(u.vars, func(r read) bool { return r.Path[0] == name })
 }
 
 // mention is a name that another document must define.
@@ -199,6 +207,7 @@ func (c *compiler) note(n *spec.Node, reads []expr.Read) {
 	for _, r := range reads {
 		switch {
 		case len(r.Path) == 0:
+			c.unit.anyVar = c.unit.anyVar || r.Root == expr.Vars
 		case r.Root == expr.Vars:
 			c.unit.vars = append(c.unit.vars, read{r, finder.find(r)})
 		case r.Root == expr.Steps:

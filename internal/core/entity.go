@@ -64,6 +64,8 @@ type Move struct {
 	To     string `cbor:"5,keyasint,omitempty"`
 	// Run is the run of the transition's steps.
 	Run ID `cbor:"6,keyasint,omitempty"`
+	// Row is the row that was taken. It is not stored.
+	Row *program.Row `cbor:"-"`
 }
 
 // Count is an addition to the statistics of one state of a machine. Counts

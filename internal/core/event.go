@@ -101,3 +101,6 @@ type Audit struct {
 	Target string
 	Detail string
 }
+
+// Emitted reports whether an event of Baton's own went on the bus. Such a one has its id before it is stored.
+func (e *Event) Emitted() bool { return e.ID != e.Seq.String() }

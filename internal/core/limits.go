@@ -23,6 +23,8 @@ type Limits struct {
 	Region string
 	// Retain is how long a finished run is kept.
 	Retain time.Duration
+	// Punctual makes each backoff the shortest that its jitter allows, so that a replay is never later than what it replays.
+	Punctual bool
 }
 
 // DefaultLimits returns the limits of a server with no settings.

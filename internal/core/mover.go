@@ -148,7 +148,7 @@ func (m *mover) take(row *program.Row, event *Event, from Sender, answer *Answer
 		m.move(row.To, stays)
 	}
 	e := m.record(Moved, event, from, "")
-	e.Move.From, e.Move.To, e.Output = before, m.State, set
+	e.Move.From, e.Move.To, e.Move.Row, e.Output = before, m.State, row, set
 	if row.Steps != nil {
 		e.Move.Run = m.beginOutbox(row.Steps, event)
 	}

@@ -75,7 +75,7 @@ func (r *runner) retry(t *Thread, op *program.Call, e *Entry, failure *Failure) 
 	e.Note = failure.Message
 	if failure.Unknown && t.Call.Once {
 		r.doubtWay(t)
-		r.fail(t, fault{message: e.Note + "; " + doubt, output: e.Output, attempt: e.Attempt})
+		r.fail(t, fault{message: e.Note + "; " + Doubt, output: e.Output, attempt: e.Attempt})
 		return
 	}
 	if failure.Excused && t.Call.Excused == 0 {
@@ -98,7 +98,7 @@ func (r *runner) retry(t *Thread, op *program.Call, e *Entry, failure *Failure) 
 			e.Note += "; it asks for a wait that the notification would not outlive"
 		default:
 			ref := r.record(t, StepRetrying, e)
-			delay := backoff(first, most, t.Call.Failures, uint64(r.ID)+uint64(ref.Page)<<40+uint64(t.ID))
+			delay := backoff(first, most, t.Call.Failures, r.jitter(t, ref))
 			r.enqueue(t, r.Now.Add(max(delay, asked)))
 			return
 		}
@@ -108,12 +108,19 @@ func (r *runner) retry(t *Thread, op *program.Call, e *Entry, failure *Failure) 
 
 // backoff doubles with each failure, and is then cut by up to a fifth so that
 // runs that failed together do not come back together.
-func backoff(first, most time.Duration, failures int, seed uint64) time.Duration {
+func backoff(first, most time.Duration, failures int, jitter uint8) time.Duration {
 	delay := first
 	for i := 1; i < failures && delay > 0 && delay < most; i++ {
 		delay *= 2
 	}
 	delay = min(delay, max(first, most))
+	return delay - delay/5/256*time.Duration(jitter)
+}
+
+func (r *runner) jitter(t *Thread, failure Ref) uint8 {
+	if r.Limits.Punctual {
+		return 255
+	}
 	const goldenRatio = 0x9e3779b97f4a7c15
-	return delay - delay/5/256*time.Duration(seed*goldenRatio>>56)
+	return uint8((uint64(r.ID) + uint64(failure.Page)<<40 + uint64(t.ID)) * goldenRatio >> 56)
 }

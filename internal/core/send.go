@@ -85,7 +85,8 @@ func (r *runner) waySucceeded(t *Thread) {
 	}
 }
 
-const doubt = "it may have been sent, so it is not sent again"
+// Doubt ends the note of a send whose outcome is unknown, on a channel that cannot tell a repeat.
+const Doubt = "it may have been sent, so it is not sent again"
 
 // doubtWay closes a channel to this run for good. Only an operator's resend, a run of its own, tries it again.
 func (r *runner) doubtWay(t *Thread) {
@@ -99,7 +100,7 @@ func (r *runner) prepareWay(v *evaluator, step *program.Step, op *program.Call) 
 	switch channel := r.Catalog.Channel(op.Channel); {
 	case v.err != nil:
 	case slices.Contains(r.Telling.Doubted, op.Channel):
-		v.err = errors.New(doubt)
+		v.err = errors.New(Doubt)
 	case channel.Type == program.Inbox:
 		if r.mayTell(v.t) {
 			r.toInbox(v, step)
@@ -132,7 +133,7 @@ func (r *runner) message() map[string]any {
 func (r *runner) maySend(t *Thread, name string) bool {
 	if t.Call.Unknown && t.Call.Once { // A quarantine has cut the last attempt off.
 		r.doubtWay(t)
-		r.fail(t, fault{message: doubt})
+		r.fail(t, fault{message: Doubt})
 		return false
 	}
 	return r.mayTell(t) && r.keepPace(t, name)

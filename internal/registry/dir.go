@@ -46,7 +46,7 @@ func (r *Registry) DirError() error {
 }
 
 func (r *Registry) saveDir(ctx context.Context, files []spec.File) error {
-	docs, err := r.parse(files)
+	docs, _, err := r.parse(files)
 	if err != nil {
 		return err
 	}

@@ -70,11 +70,11 @@ var ErrInUse = errors.New("the definition is in use")
 // Save stores all the documents or none. Its error may be spec.Problems,
 // *NeedsAdmin, ErrStale or ErrUnderCanary.
 func (r *Registry) Save(ctx context.Context, request SaveRequest) (Saved, error) {
-	docs, err := r.parse(request.Files)
+	docs, tests, err := r.parse(request.Files)
 	if err != nil {
 		return Saved{}, err
 	}
-	if len(docs) == 0 {
+	if len(docs)+tests == 0 {
 		return Saved{}, spec.Problems{{Pos: spec.Pos{Line: 1, Column: 1}, Code: "empty", Message: "there is no document to save", Hint: "give at least one, with kind and name"}}
 	}
 	before, after, err := r.commit(ctx, func(s *state) (*Change, error) { return r.plan(ctx, s, docs, request) })
@@ -140,9 +140,9 @@ func (r *Registry) Delete(ctx context.Context, kind, name, by string, admin bool
 
 func refOf(doc *spec.Document) Ref { return Ref{doc.Kind, doc.Name} }
 
-// parse reads files. If some documents are unreadable it compiles the rest
+// parseAll reads files. If some documents are unreadable it compiles the rest
 // anyway, so that one attempt shows as many problems as it can.
-func (r *Registry) parse(files []spec.File) ([]*spec.Document, error) {
+func (r *Registry) parseAll(files []spec.File) ([]*spec.Document, error) {
 	docs, problems := spec.Parse(r.limits, files...)
 	if len(problems) > 0 {
 		for _, doc := range docs {

@@ -4,9 +4,8 @@ package sim
 
 import (
 	"bytes"
-	"cmp"
+	"context"
 	"maps"
-	"math"
 	"slices"
 	"time"
 
@@ -30,18 +29,32 @@ type Sim struct {
 	// Hide, if set, is asked once about each record that a message reads. One that
 	// it hides is not known until the core has asked for it, as with a cold cache.
 	Hide func(core.Key) bool
+	// Dial, if set, takes each call in place of Calls. It may answer only through At.
+	Dial func(core.Call)
+	// Seed, if set, is asked for a record that is absent. What it returns is stored.
+	Seed func(core.Key) core.Record
+	// IDOffset keeps the ids made here apart from those that a server made in the same millisecond.
+	IDOffset core.ID
+	// Err, once set, halts the simulation. See Bound.
+	Err error
 
 	catalogs []*program.Catalog
 	// tasks leaves out the leases of calls: here a call is never lost unless Crash says so.
-	tasks  map[core.Key][]core.Task
-	lastID core.ID
+	tasks     map[core.Key][]*alarm
+	agenda    agenda
+	serial    int
+	advancing bool
+	lastID    core.ID
+
+	ctx               context.Context
+	weight, maxWeight int
 }
 
 // New returns an empty simulation, to be given a catalog with Install.
 func New(now time.Time) *Sim {
 	return &Sim{
 		Now: core.TimeOf(now), Limits: core.DefaultLimits(),
-		Records: map[core.Key]core.Record{}, tasks: map[core.Key][]core.Task{},
+		Records: map[core.Key]core.Record{}, tasks: map[core.Key][]*alarm{},
 	}
 }
 
@@ -58,6 +71,11 @@ func (s *Sim) Install(catalog *program.Catalog) {
 // Get implements core.View.
 func (s *Sim) Get(key core.Key) (core.Record, bool) {
 	if key.Table != core.Programs {
+		if s.Seed != nil && s.Records[key] == nil {
+			if record := s.Seed(key); record != nil {
+				s.store(core.Write{Key: key, Record: record})
+			}
+		}
 		return s.Records[key], true
 	}
 	for _, catalog := range slices.Backward(s.catalogs) {
@@ -83,18 +101,6 @@ func (s *Sim) Answer(call core.Call, output []byte, failure *core.Failure) {
 	s.Calls = slices.DeleteFunc(s.Calls, func(c core.Call) bool { return c.Token == call.Token })
 	s.apply(core.Result{Run: call.Run, Thread: call.Thread, Token: call.Token, Output: output, Failure: failure})
 	s.Advance(0)
-}
-
-// Advance moves the clock, stopping at each task on the way.
-func (s *Sim) Advance(d time.Duration) {
-	end := s.Now.Add(d)
-	for tasks := s.nextTasks(end); tasks != nil; tasks = s.nextTasks(end) {
-		s.Now = max(s.Now, tasks[0].Due)
-		for _, task := range tasks {
-			s.apply(core.Wake{Task: task, Room: math.MaxInt})
-		}
-	}
-	s.Now = end
 }
 
 // Crash loses the calls in flight, lets time pass with nothing running, and starts again.
@@ -147,31 +153,17 @@ func (s *Sim) Run(id core.ID) *core.Run {
 	return run
 }
 
-// nextTasks returns the tasks that share the earliest due time, if that is by end.
-func (s *Sim) nextTasks(end core.Time) (next []core.Task) {
-	for _, tasks := range s.tasks {
-		for _, task := range tasks {
-			if task.Due < end {
-				next, end = nil, task.Due
-			}
-			if task.Due == end {
-				next = append(next, task)
-			}
-		}
-	}
-	slices.SortFunc(next, func(a, b core.Task) int {
-		return cmp.Or(bytes.Compare(a.Owner.Bytes(), b.Owner.Bytes()), cmp.Compare(a.Lane, b.Lane))
-	})
-	return next
-}
-
 func (s *Sim) apply(message core.Message) core.Change {
+	if s.halted() {
+		return core.Change{Err: &core.Refusal{Kind: core.Invalid, Message: s.Err.Error()}}
+	}
 	world := core.World{
 		Catalog: s.catalogs[len(s.catalogs)-1], Limits: &s.Limits, View: s,
-		Now: s.Now, LastID: max(s.lastID, core.FirstID(s.Now)),
+		Now: s.Now, LastID: max(s.lastID, core.FirstID(s.Now)+s.IDOffset),
 	}
-	cold := coldView{s, map[core.Key]bool{}}
+	cold := coldView{Sim: s}
 	if s.Hide != nil {
+		cold.hidden = map[core.Key]bool{}
 		world.View = cold
 	}
 	change := core.Apply(world, message)
@@ -191,20 +183,22 @@ func (s *Sim) apply(message core.Message) core.Change {
 	if s.Observe != nil {
 		s.Observe(change)
 	}
+	if s.Dial != nil {
+		for _, call := range s.Calls {
+			s.Dial(call)
+		}
+		s.Calls = nil
+	}
 	return change
 }
 
 func (s *Sim) store(write core.Write) {
-	delete(s.Records, write.Key)
-	delete(s.tasks, write.Key)
+	s.weight += weigh(write.Record) - weigh(s.Records[write.Key])
+	s.reschedule(write)
 	if write.Record == nil {
-		return
-	}
-	s.Records[write.Key] = write.Record
-	for _, task := range core.Tasks(write.Key, write.Record) {
-		if _, isLease := core.LaneNode(task.Lane); !isLease {
-			s.tasks[write.Key] = append(s.tasks[write.Key], task)
-		}
+		delete(s.Records, write.Key)
+	} else {
+		s.Records[write.Key] = write.Record
 	}
 }
 

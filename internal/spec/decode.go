@@ -140,7 +140,7 @@ func (p *parser) decodeStruct(n *Node, v reflect.Value, parent *field) {
 		}
 		return
 	}
-	misspelled := false
+	misspelled, before := false, len(p.Problems)
 	for _, entry := range n.Fields {
 		if i := slices.IndexFunc(fields, func(f *field) bool { return f.name == entry.Key.Text && f.name != "" }); i >= 0 {
 			p.decode(entry.Value, v.FieldByIndex(fields[i].index), fields[i])
@@ -166,5 +166,8 @@ func (p *parser) decodeStruct(n *Node, v reflect.Value, parent *field) {
 		if f.required && !misspelled && n.Get(f.name) == nil {
 			p.Missing(n.Pos(), fmt.Sprintf("%q is missing", f.name), f.doc)
 		}
+	}
+	if whole, ok := v.Interface().(interface{ verify(*parser) }); ok && len(p.Problems) == before {
+		whole.verify(p)
 	}
 }

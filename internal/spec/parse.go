@@ -34,6 +34,7 @@ var kinds = map[string]reflect.Type{
 	"action":       reflect.TypeFor[Action](),
 	"hook":         reflect.TypeFor[Hook](),
 	"target":       reflect.TypeFor[Target](),
+	"test":         reflect.TypeFor[Test](),
 }
 
 // File is the content of a file, or of a request, with the name that problems cite.

@@ -35,6 +35,7 @@ func main() {
 		"hot":      hotEntity,
 		"w3":       drain,
 		"fill":     keepSeed(fillDefinitions, server.fill),
+		"backtest": backtest,
 		"drop":     dropSeed,
 		"lists":    lists,
 	}})

@@ -1,0 +1,133 @@
+package scenario
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"baton.example/baton/internal/core"
+	"baton.example/baton/internal/expr"
+	"baton.example/baton/internal/history"
+	"baton.example/baton/internal/spec"
+)
+
+type mock struct {
+	spec.Mock
+	want view
+	// left counts the attempts that it may still answer.
+	left int
+}
+
+func picksCalls(field string) bool {
+	return slices.Contains([]string{"name", "key", "step", "item", "undo", "action", "channel", "with"}, field)
+}
+
+func (s *Stage) addMocks(given []spec.Mock) {
+	mocks := make([]*mock, len(given))
+	for i, m := range given {
+		mocks[i] = &mock{m, wanted(m.Node, picksCalls), m.Times.Or(math.MaxInt)}
+	}
+	s.mocks = append(mocks, s.mocks...)
+}
+
+func (s *Stage) checkMocks(mocks []spec.Mock) error {
+	for _, m := range mocks {
+		if err := s.checkNames(wanted(m.Node, picksCalls)); err != nil {
+			return fmt.Errorf("the mock on line %d: %w", m.Pos().Line, err)
+		}
+	}
+	return nil
+}
+
+// dial notes a call, and has the first mock that fits answer it.
+func (s *Stage) dial(call core.Call) {
+	request, _ := s.Request(call)
+	run := s.Run(call.Run)
+	with, _ := call.With.(map[string]any)
+	seen := view{
+		"name": call.Name, "key": run.Key, "step": call.Step, "undo": request.Undoing, "action": call.Action,
+		"with": decode(request.Input), "attempt": expr.Int(int64(call.Attempt)), "lane": call.Lane,
+	}
+	if request.Item > 0 {
+		seen["item"] = expr.Int(int64(request.Item - 1))
+	}
+	if call.Action == "channel" {
+		seen["channel"] = with["channel"]
+	}
+	s.calls = append(s.calls, seen)
+	i := slices.IndexFunc(s.mocks, func(m *mock) bool { return m.left > 0 && fits(m.want, seen) })
+	if i < 0 {
+		s.Unmocked = append(s.Unmocked, call)
+		return
+	}
+	m := s.mocks[i]
+	if m.left--; m.After.Or("") == spec.Never {
+		return
+	}
+	output, failure := m.answer(call)
+	delay := span(m.After)
+	if m.Timeout.Or(false) && !m.After.Given() {
+		delay = call.Timeout
+	} else if delay > call.Timeout {
+		delay, output, failure = call.Timeout, nil, timedOut(call)
+	}
+	s.At(s.Now.Add(delay), func() {
+		if failure == nil && call.Action == "channel" {
+			s.messages = append(s.messages, view{"name": call.Name, "to": run.Receiver, "channel": with["channel"], "title": with["title"], "body": with["body"]})
+		}
+		s.Answer(call, output, failure)
+	})
+}
+
+func (m *mock) answer(call core.Call) (json []byte, failure *core.Failure) {
+	json = jsonOf(m.Output)
+	switch {
+	case m.Timeout.Or(false):
+		failure = timedOut(call)
+		failure.Message = m.Fail.Or(failure.Message)
+		return nil, failure
+	case m.Fail.Given():
+		return json, &core.Failure{Message: m.Fail.Text, Transient: m.Transient.Or(false), Unknown: m.Unknown.Or(false)}
+	case call.Action != "http" && (m.Body.Given() || m.Status.Given()):
+		return nil, &core.Failure{Message: "the mock gives an HTTP answer to the action " + call.Action + "; use output or fail"}
+	case call.Action != "http":
+		return json, nil
+	case json == nil:
+		headers := view{}
+		if m.Headers.Given() {
+			for _, f := range m.Headers.Fields {
+				headers[strings.ToLower(f.Key.Text)] = f.Value.Text
+			}
+		}
+		json = expr.Encode(view{"status": expr.Int(int64(m.Status.Or(200))), "headers": headers, "body": decode(jsonOf(m.Body))})
+	}
+	return json, history.HTTPFailure(call.With, decode(json), call.Repeat)
+}
+
+func timedOut(call core.Call) *core.Failure {
+	return &core.Failure{Message: "timed out after " + expr.FormatDuration(call.Timeout), Timeout: true, Transient: true, Unknown: true}
+}
+
+// checkNames refuses a pattern that names what the definitions lack: with count: 0 it could never fail.
+func (s *Stage) checkNames(want view) error {
+	known := map[string][]string{"channel": append(slices.Collect(maps.Keys(s.catalog.Channels)), "inbox")}
+	for flow := range s.catalog.Parts() {
+		known["name"] = append(known["name"], flow.Name)
+		known["step"] = slices.AppendSeq(known["step"], maps.Keys(flow.Steps))
+	}
+	for name, machine := range s.catalog.Machines {
+		known["name"] = append(known["name"], name)
+		known["state"] = slices.AppendSeq(known["state"], maps.Keys(machine.States))
+	}
+	for _, field := range []string{"name", "step", "channel", "state"} {
+		name, given := want[field].(string)
+		if given && !slices.ContainsFunc(known[field], func(k string) bool { return fits(name, k) }) {
+			var problems spec.Problems
+			problems.Unknown(spec.Pos{}, field, name, slices.Values(slices.Compact(slices.Sorted(slices.Values(known[field])))))
+			return fmt.Errorf("%s", strings.TrimSuffix(problems[0].Message+"; "+problems[0].Hint, "; "))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,109 @@
+package sim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"baton.example/baton/internal/core"
+)
+
+// ErrTooLarge halts a simulation that has outgrown its Bound.
+var ErrTooLarge = errors.New("the simulation holds too many runs and entities")
+
+// Bound halts the simulation, and sets Err, once a context ends or its records
+// take more than about so many bytes. It looks between one change and the next.
+func (s *Sim) Bound(ctx context.Context, bytes int) { s.ctx, s.maxWeight = ctx, bytes }
+
+func (s *Sim) halted() bool {
+	switch {
+	case s.Err != nil || s.ctx == nil:
+	case s.weight > s.maxWeight:
+		s.Err = fmt.Errorf("%w: the limit is %d MiB", ErrTooLarge, s.maxWeight>>20)
+	case s.ctx.Err() != nil:
+		s.Err = context.Cause(s.ctx)
+	}
+	return s.Err != nil
+}
+
+// Weight is about the bytes that the records take.
+func (s *Sim) Weight() int { return s.weight }
+
+func weigh(record core.Record) int {
+	const overhead = 300
+	size := overhead
+	switch r := record.(type) {
+	case nil:
+		return 0
+	case *core.Event:
+		size += len(r.Data)
+	case *core.Entity:
+		size += len(r.Data)
+	case *core.InboxItem:
+		size += len(r.Title) + len(r.Body)
+	case *core.Run:
+		size += overhead * len(r.Threads)
+	case *core.Page:
+		for _, e := range r.Entries {
+			size += overhead + len(e.Input) + len(e.Output) + len(e.Note)
+		}
+	}
+	return size
+}
+
+// Forget deletes what no later change can need: finished runs and those given up, their
+// histories and those of entities, dead letters, inboxes, and the events that nothing
+// holds. A repeat of such an event is no longer known for one.
+func (s *Sim) Forget(givenUp func(*core.Run) bool) {
+	held := map[string]bool{}
+	for key, record := range s.Records {
+		switch r := record.(type) {
+		case *core.Run:
+			if r.Status.Final() || givenUp(r) {
+				s.store(core.Write{Key: key})
+			} else {
+				held[r.Event] = true
+			}
+		case *core.Mailbox:
+			for _, letter := range r.Letters {
+				held[letter.Event] = true
+			}
+		case *core.Entity:
+			for _, event := range r.Held {
+				held[event.Event] = true
+			}
+		case *core.DeadLetter, *core.Inbox, *core.InboxItem:
+			s.store(core.Write{Key: key})
+		}
+	}
+	for key := range s.Records {
+		if key.Table == core.Events && !held[key.Name] || key.Table == core.Pages && s.Run(key.ID) == nil {
+			s.store(core.Write{Key: key})
+		}
+	}
+}
+
+// History returns the pages of a run or an entity.
+func (s *Sim) History(owner core.ID) (pages []*core.Page) {
+	for n := int64(1); s.Records[core.PageKey(owner, n)] != nil; n++ {
+		pages = append(pages, s.Records[core.PageKey(owner, n)].(*core.Page))
+	}
+	return pages
+}
+
+// Thread returns the thread that is making a call.
+func (s *Sim) Thread(call core.Call) *core.Thread {
+	for _, t := range s.Run(call.Run).Threads {
+		if t.ID == call.Thread {
+			return t
+		}
+	}
+	return nil
+}
+
+// Request returns the entry that holds the request of a call in flight.
+func (s *Sim) Request(call core.Call) (*core.Entry, core.Time) {
+	ref := s.Thread(call).Call.Request
+	page := s.Records[core.PageKey(call.Run, ref.Page)].(*core.Page)
+	return page.Entries[ref.Index], page.At
+}
