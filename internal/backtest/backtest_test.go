@@ -1,0 +1,223 @@
+package backtest_test
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"baton.example/baton/internal/backtest"
+	"baton.example/baton/internal/compile"
+	"baton.example/baton/internal/core"
+	"baton.example/baton/internal/engine"
+	"baton.example/baton/internal/program"
+	"baton.example/baton/internal/sim"
+)
+
+// past is a store whose records a simulator made, so that they can span days. Its pages are small.
+type past struct {
+	*sim.Sim
+	t       rapid.TB
+	inForce *program.Catalog
+	events  []*core.Event
+	runs    []*core.Run
+	// held is the most that the last back-test held.
+	held int
+}
+
+func catalogOf(t rapid.TB, source string) *program.Catalog {
+	catalog, err := compile.Sources(source)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return catalog
+}
+
+// newPast answers each call after a second, with a score that grows from call to call.
+func newPast(t rapid.TB, source string) *past {
+	p := &past{Sim: sim.New(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)), t: t, inForce: catalogOf(t, source)}
+	score := 0
+	p.Dial = func(call core.Call) {
+		score++
+		output := fmt.Appendf(nil, `{"status": 200, "body": %d}`, score)
+		p.At(p.Now.Add(time.Second), func() { p.Answer(call, output, nil) })
+	}
+	p.Install(p.inForce)
+	return p
+}
+
+func (p *past) send(eventType string, id, amount int, then time.Duration) {
+	if _, err := p.Do(core.Publish{Event: core.Event{Source: "test", Type: eventType, Data: fmt.Appendf(nil, `{"id": %d, "amount": %d}`, id, amount)}}); err != nil {
+		p.t.Fatal(err)
+	}
+	p.Advance(then)
+}
+
+func (p *past) Load(_ context.Context, keys []core.Key) (stored []engine.Stored, _ error) {
+	for _, key := range keys {
+		stored = append(stored, engine.Stored{Record: p.Records[key]})
+	}
+	return stored, nil
+}
+
+func page[T any](all []T, id func(T) core.ID, from, to core.ID) []T {
+	find := func(bound core.ID) int {
+		i, _ := slices.BinarySearchFunc(all, bound, func(item T, bound core.ID) int { return cmp.Compare(id(item), bound) })
+		return i
+	}
+	return all[find(from):max(min(find(to), find(from)+7), find(from))]
+}
+
+func (p *past) EventsBetween(_ context.Context, from, to core.ID) ([]*core.Event, error) {
+	return page(p.events, func(e *core.Event) core.ID { return e.Seq }, from, to), nil
+}
+
+func (p *past) RunsBetween(_ context.Context, _ []string, from, to core.ID) ([]*core.Run, error) {
+	return page(p.runs, func(r *core.Run) core.ID { return r.ID }, from, to), nil
+}
+
+// backtest returns the report's summaries, each with its keys.
+func (p *past) backtest(since core.Time, draft, kind, name string) (found []string) {
+	p.events, p.runs, p.held = nil, nil, 0
+	for _, record := range p.Records {
+		if event, ok := record.(*core.Event); ok {
+			p.events = append(p.events, event)
+		} else if run, ok := record.(*core.Run); ok {
+			p.runs = append(p.runs, run)
+		}
+	}
+	slices.SortFunc(p.events, func(a, b *core.Event) int { return cmp.Compare(a.Seq, b.Seq) })
+	slices.SortFunc(p.runs, func(a, b *core.Run) int { return cmp.Compare(a.ID, b.ID) })
+	b, err := backtest.New(context.Background(), p, backtest.Request{
+		InForce: p.inForce, Draft: catalogOf(p.t, draft), Changed: []backtest.Subject{{Kind: kind, Name: name}},
+		Limits: p.Limits, Since: since, Until: p.Now, Examples: 100,
+	})
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	report, err := b.Run(func(progress backtest.Progress) { p.held = max(p.held, progress.Held) })
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	for _, g := range report.Groups {
+		var keys []string
+		for _, e := range g.Examples {
+			keys = append(keys, e.Key)
+		}
+		found = append(found, fmt.Sprint(g.Summary, " ", slices.Sorted(slices.Values(keys))))
+	}
+	return found
+}
+
+func want(t rapid.TB, got []string, want ...string) {
+	t.Helper()
+	if !slices.Equal(got, want) {
+		t.Fatalf("got %q\nwant %q", got, want)
+	}
+}
+
+const orders = `
+kind: machine
+name: order
+key: payload.id
+states:
+  new: {timeout: {after: 3h, event: expired}}
+  checked: {}
+  paid: {final: true}
+  frozen: {final: true}
+  closed: {final: true}
+transitions:
+  - {from: start, event: created, to: new, set: {amount: "${payload.amount}"}}
+  - {from: new, event: checked, to: checked}
+  - {from: checked, event: paid, when: data.amount > 500, to: frozen}
+  - {from: checked, event: paid, to: paid}
+  - {from: new, event: expired, to: closed}
+  - {from: [new, closed], event: poked}
+---
+kind: flow
+name: check
+key: payload.id
+on: [{event: created}]
+steps:
+  - {id: papers, wait: {event: papers}, timeout: 9d}
+  - {id: score, do: http, with: {url: "http://risk.test/", body: "${idempotency_key}"}}
+  - {id: tell, do: fire, with: {machine: order, entity: "${payload.id}", type: checked}, on_error: end}
+`
+
+func TestWhatBeganBeforeTheWindow(t *testing.T) {
+	p := newPast(t, orders)
+	p.send("created", 1, 400, 0)
+	p.send("papers", 1, 0, time.Minute)
+	p.send("created", 2, 400, 0)
+	p.send("created", 3, 100, time.Hour)
+	p.send("papers", 4, 0, time.Minute) // Early, and before the window.
+	since := p.Now
+	p.send("created", 4, 400, time.Minute)
+	p.send("poked", 2, 0, time.Minute)
+	p.send("poked", 3, 0, time.Minute)
+	p.send("papers", 2, 0, time.Minute) // A run that is not replayed moves the entity on.
+	for _, id := range []int{1, 2, 4} {
+		p.send("paid", id, 0, time.Hour)
+	}
+	want(t, p.backtest(since, orders, "machine", "order"))
+	want(t, p.backtest(since, strings.Replace(orders, "> 500", "> 300", 1), "machine", "order"),
+		"3 of 4 entities of order would now be frozen, not paid [1 2 4]")
+	want(t, p.backtest(since, strings.Replace(orders, "expired, to: closed", "expired, to: frozen", 1), "machine", "order"),
+		"1 of 4 entities of order would now be frozen, not closed [3]")
+}
+
+const scored = `
+kind: flow
+name: source
+on: [{event: created}, {cron: "*/20 * * * *"}]
+steps:
+  - {id: pause, sleep: 5s}
+  - {id: score, do: http, with: {url: "http://risk.test/"}}
+  - {id: pass, do: emit, with: {type: scored, data: {score: "${steps.score.body}"}}}
+---
+kind: flow
+name: judge
+key: payload.score
+on: [{event: scored}]
+steps:
+  - {id: freeze, if: payload.score > 1000000, suppress: frozen}
+`
+
+// Every request is the same here, so only the right run's answer gives the right key.
+func TestEachRunGetsItsOwnAnswers(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p := newPast(t, scored)
+		since := p.Now
+		for _, ms := range rapid.SliceOfN(rapid.SampledFrom([]int{0, 1, 1000, 5000, 900_000}), 2, 12).Draw(t, "gaps") {
+			p.send("created", 0, 0, time.Duration(ms)*time.Millisecond)
+		}
+		p.Advance(time.Minute - p.Now.Go().Sub(p.Now.Go().Truncate(time.Minute)) + 30*time.Second)
+		want(t, p.backtest(since, scored, "flow", "judge"))
+		runs := len(p.runs) / 2
+		pick := rapid.IntRange(1, runs).Draw(t, "pick")
+		want(t, p.backtest(since, strings.Replace(scored, "> 1000000", fmt.Sprint("== ", pick), 1), "flow", "judge"),
+			fmt.Sprintf("1 of %d runs of judge would now be suppressed, not succeeded [%d]", runs, pick))
+	})
+}
+
+func TestMemoryDoesNotGrowWithFinishedRuns(t *testing.T) {
+	held := func(events int, draft string) int {
+		p := newPast(t, scored)
+		since := p.Now
+		for range events {
+			p.send("created", 0, 0, time.Second)
+		}
+		p.backtest(since, draft, "flow", "source")
+		return p.held
+	}
+	for _, draft := range []string{scored, strings.Replace(scored, "risk.test", "unanswered.test", 1)} {
+		if few, many := held(100, draft), held(1000, draft); few == 0 || many > few*3/2 {
+			t.Errorf("100 events hold %d bytes, and 1000 hold %d", few, many)
+		}
+	}
+}

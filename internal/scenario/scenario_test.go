@@ -1,0 +1,143 @@
+package scenario_test
+
+import (
+	"context"
+	"encoding/xml"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"baton.example/baton/internal/compile"
+	"baton.example/baton/internal/core"
+	"baton.example/baton/internal/scenario"
+	"baton.example/baton/internal/spec"
+)
+
+const definitions = `
+kind: flow
+name: pay
+key: payload.id
+on: [{event: due}]
+steps:
+  - {id: charge, do: http, with: {url: "http://bank.test/charge", headers: {Key: "${secrets.BANK}"}}, on_error: sorry}
+  - {id: size, switch: [{when: payload.amount > 100, next: check}, {next: end}]}
+  - {id: check, approve: {title: Sure?}, timeout: 30d}
+  - {id: note, set: {total: "${payload.amount * 1.0}"}, next: end}
+  - {id: sorry, do: emit, with: {type: unpaid}}
+---
+kind: machine
+name: door
+states: {shut: {}, open: {}}
+transitions:
+  - {from: start, event: built, to: shut}
+  - {from: shut, event: pushed, to: open}
+---
+kind: test
+name: it
+`
+
+func run(ctx context.Context, text string) (scenario.TestReport, error) {
+	file := spec.File{Name: "f.yaml", Text: []byte(text)}
+	catalog, err := compile.Files(spec.Limits{}, file)
+	if err != nil {
+		return scenario.TestReport{}, err
+	}
+	docs, _ := spec.Parse(spec.Limits{}, file)
+	tests, _ := spec.Tests(docs)
+	return scenario.Run(ctx, catalog, core.DefaultLimits(), tests), nil
+}
+
+func TestVerdicts(t *testing.T) {
+	const due, ok = "{send: due, data: {id: 7, amount: 500}}, ", "mocks: [{step: charge}]\n"
+	for _, c := range []struct{ test, failure string }{
+		{ok + "steps: [" + due + "{operate: approve, run: pay}, {expect: {runs: {key: 7, path: [charge, ..., note], data: {total: 500.00}}, settled: true}}]", ""},
+		{ok + "steps: [" + due + "{expect: {calls: {with: {headers: {Key: '${secrets.BANK}'}}}}}]", ""},
+		{ok + "steps: [" + due + "{advance: 30d}, {expect: {runs: {status: failed, path: [..., check (timed_out)]}}}]", ""},
+		{"mocks: [{times: 2, status: 503}, {}]\nsteps: [" + due + "{advance: 1m}, {expect: {calls: {count: 3}, runs: {at: [check]}}}]", ""},
+		{"mocks: [{after: 11s}]\nsteps: [" + due + "{advance: 1h}, {expect: {calls: {count: 4}, events: unpaid}}]", ""},
+		{ok + "steps: [{mock: {fail: no}}, " + due + "{expect: {runs: {path: [charge (failed), sorry]}}}]", ""},
+
+		{"steps: [" + due + "{expect: {settled: true}}]", "no mock answers the call of step charge in pay"},
+		{ok + "steps: [" + due + "{expect: {runs: {name: pay, status: succeeded}}}]", `status: want "succeeded", got "waiting"`},
+		{ok + "steps: [" + due + "{expect: {runs: {path: [charge]}}}]", `got ["charge","size"]`},
+		{ok + "steps: [" + due + "{expect: {runs: {steps: {charge: {status: '200'}}}}}]", `steps.charge.status: want "200", got 200`},
+		{ok + "steps: [" + due + "{expect: {calls: {count: 0}}}]", "want 0, got 1"},
+		{ok + "steps: [" + due + "{expect: {calls: {step: chrage, count: 0}}}]", `did you mean "charge"`},
+		{ok + "steps: [" + due + "{expect: {settled: true}}]", "pay 7 is waiting at check"},
+		{"steps: [{fire: built, entity: door/1, refused: ...}]", "but it was taken"},
+		{"steps: [{fire: pushed, entity: door/1}, {expect: {settled: true}}]", "there is no door 1"},
+		{"steps: [{advance: 40000d}, {expect: {settled: true}}]", "the clock cannot pass"},
+
+		{"steps: [{send: due}]", "the test expects nothing"},
+		{"steps: [{send: due, expect: {settled: true}}]", "expect does not go with send"},
+		{"steps: [{expect: {runs: []}}]", "always holds"},
+		{"steps: [{advance: soon}, {expect: {settled: true}}]", "soon"},
+		{"steps: [{expect: {runs: {satus: failed}}}]", `did you mean "status"`},
+	} {
+		report, err := run(t.Context(), definitions+c.test)
+		var got string
+		if err != nil {
+			got = err.Error()
+		} else {
+			got = report.Tests[0].Failure
+		}
+		if (got == "") != (c.failure == "") || !strings.Contains(got, c.failure) {
+			t.Errorf("%s\nwant the failure %q, got %q", c.test, c.failure, got)
+		}
+	}
+}
+
+func TestAReportHasHistoryCoverageAndXML(t *testing.T) {
+	report, err := run(t.Context(), definitions+`mocks: [{}]
+steps:
+  - {fire: built, entity: door/1}
+  - {send: due, data: {id: 7, amount: 5}}
+  - expect: {runs: {reason: "<&>"}}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if failed := report.Tests[0]; failed.Line != 26 || !strings.Contains(strings.Join(failed.History, "\n"), "run of pay 7: size succeeded  default") {
+		t.Errorf("got %+v", failed)
+	}
+	missed := slices.Concat(report.Coverage.Steps.Missed, report.Coverage.Branches.Missed, report.Coverage.Rows.Missed)
+	if want := []string{
+		"flow pay: check", "flow pay: note", "flow pay: sorry",
+		"flow pay: charge, on_error", "flow pay: size, true: payload.amount > 100", "machine door, row 2: pushed in shut",
+	}; !slices.Equal(missed, want) {
+		t.Errorf("missed %q", missed)
+	}
+	var junit struct {
+		Failure string `xml:"testsuite>testcase>failure"`
+	}
+	text, err := report.JUnit()
+	if err := errors.Join(err, xml.Unmarshal(text, &junit)); err != nil || !strings.Contains(junit.Failure, "<&>") {
+		t.Errorf("%v in %s", err, text)
+	}
+}
+
+func TestATestIsBounded(t *testing.T) {
+	endless := `{kind: flow, name: tick, on: [{cron: "* * * * *"}], steps: [{id: keep, set: {text: ` + strings.Repeat("x", 500_000) + `}}]}
+---
+{kind: test, name: it, steps: [{advance: 9000d}, {expect: {settled: true}}]}`
+	ended, cancel := context.WithCancelCause(t.Context())
+	cancel(errors.New("out of time"))
+	for want, ctx := range map[string]context.Context{"the limit is 64 MiB": t.Context(), "out of time": ended} {
+		if report, err := run(ctx, endless); err != nil || !strings.Contains(report.Tests[0].Failure, want) {
+			t.Errorf("want %q, got %v, %+v", want, err, report.Tests)
+		}
+	}
+}
+
+func TestTheManualsExamplePasses(t *testing.T) {
+	page, err := os.ReadFile("../../docs/tests.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, example, _ := strings.Cut(string(page), "```yaml\n")
+	example, _, _ = strings.Cut(example, "```")
+	if report, err := run(t.Context(), example); err != nil || report.Passed != 1 {
+		t.Fatalf("%v, %+v", err, report.Tests)
+	}
+}
