@@ -169,8 +169,8 @@ func TestABacktestNamesTheRunsThatReallyDiffer(t *testing.T) {
 	})
 }
 
-// shop is the example, less the broker and the chat that it needs.
-func shop(t *testing.T, url string, bigOrder int) string {
+// shopExample is the example, less the broker and the chat that it needs.
+func shopExample(t *testing.T, url string, bigOrder int) string {
 	var files []string
 	for _, name := range []string{"order", "risk", "notify"} {
 		text, err := os.ReadFile("../../examples/shop/" + name + ".yaml")
@@ -200,20 +200,20 @@ func TestABacktestOfTheShop(t *testing.T) {
 	url, _ := outside(t)
 	c, other := open(t, baton.Options{}), open(t, baton.Options{})
 	for server, bigOrder := range map[client]int{c: 5000, other: 7000} {
-		server.save(shop(t, url, bigOrder))
+		server.save(shopExample(t, url, bigOrder))
 		server.sell(6)
 	}
-	same := c.backtest("", shop(t, url, 5000))
+	same := c.backtest("", shopExample(t, url, 5000))
 	c.equal([]int{same.Replayed, same.Changed, same.Undecided}, []int{12, 0, 0})
 
 	// Order 3 is held for review, and would go to the warehouse, which has not said what it would answer.
-	higher := c.backtest("", shop(t, url, 7000))
+	higher := c.backtest("", shopExample(t, url, 7000))
 	c.equal(named(higher, "runs", true), []string{"order 3"})
 	c.equal(slices.Sorted(slices.Values(append(named(higher, "runs", false), "order 3"))), differing(c.outcomes(), other.outcomes()))
 	c.equal(slices.Concat(named(higher, "entities", false), named(higher, "entities", true)), []string{"order 3"})
 
 	// Nobody looked up the buyer of order 1, so nothing that follows from that is known.
-	lower := c.backtest("", shop(t, url, 4000))
+	lower := c.backtest("", shopExample(t, url, 4000))
 	c.equal(named(lower, "runs", false), []string{"low-risk 1"})
 	c.equal(named(lower, "runs", true), []string{"order 1", "order-risk 1"})
 	c.equal(named(lower, "entities", true), []string{"order 1"})

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"baton.example/baton/internal/expr"
@@ -55,11 +54,6 @@ func (u *Unit) Listens() []program.Listen {
 		return p.Levels[0].Listens
 	}
 	return nil
-}
-
-// ReadsVar reports whether the unit may read a var.
-func (u *Unit) ReadsVar(name string) bool {
-	return u.anyVar || slices.ContainsFunc(u.vars, func(r read) bool { return r.Path[0] == name })
 }
 
 // mention is a name that another document must define.

@@ -2,9 +2,9 @@ package compile
 
 import "slices"
 
-// ReadsVar reports whether the unit names a var.
+// ReadsVar reports whether the unit may read a var.
 func (u *Unit) ReadsVar(name string) bool {
-	return slices.ContainsFunc(u.vars, func(r read) bool { return r.Path[0] == name })
+	return u.anyVar || slices.ContainsFunc(u.vars, func(r read) bool { return r.Path[0] == name })
 }
 
 // Calls reports whether the unit has a step that calls a flow.

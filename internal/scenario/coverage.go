@@ -12,19 +12,19 @@ import (
 
 // Coverage says how much of the definitions the tests reached.
 type Coverage struct {
-	Steps    Share `json:"steps"`
-	Branches Share `json:"branches" doc:"Cases of a switch, a false if, error and timeout exits, and undos."`
-	Rows     Share `json:"rows"`
+	Steps    Covered `json:"steps"`
+	Branches Covered `json:"branches" doc:"Cases of a switch, a false if, error and timeout exits, and undos."`
+	Rows     Covered `json:"rows"`
 }
 
-// Share is the coverage of one kind of thing.
-type Share struct {
+// Covered is the coverage of one kind of thing.
+type Covered struct {
 	Reached int      `json:"reached"`
 	Total   int      `json:"total"`
 	Missed  []string `json:"missed"`
 }
 
-func (s *Share) count(reached bool, name string) {
+func (s *Covered) count(reached bool, name string) {
 	if s.Total++; reached {
 		s.Reached++
 	} else {
@@ -102,7 +102,7 @@ func branchesOf(step *program.Step) (branches []string) {
 }
 
 func (r reach) of(catalog *program.Catalog) Coverage {
-	c := Coverage{Share{Missed: []string{}}, Share{Missed: []string{}}, Share{Missed: []string{}}}
+	c := Coverage{Covered{Missed: []string{}}, Covered{Missed: []string{}}, Covered{Missed: []string{}}}
 	for flow := range catalog.Parts() {
 		owner := flow.Kind.String() + " " + flow.Name
 		if flow.Kind == program.MachineKind {
@@ -122,7 +122,7 @@ func (r reach) of(catalog *program.Catalog) Coverage {
 			c.Rows.count(r[spot{row: row}], fmt.Sprintf("machine %s, row %d: %s in %s", name, i+1, strings.Join(row.Events, ", "), strings.Join(row.From, ", ")))
 		}
 	}
-	for _, share := range []Share{c.Steps, c.Branches, c.Rows} {
+	for _, share := range []Covered{c.Steps, c.Branches, c.Rows} {
 		slices.Sort(share.Missed)
 	}
 	return c
