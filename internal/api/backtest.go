@@ -29,7 +29,7 @@ const (
 // BacktestLine is one line of a back-test's answer. The last has the report, or else a problem.
 type BacktestLine struct {
 	Progress *backtest.Progress `json:"progress,omitempty"`
-	Report   *backtest.Report   `json:"report,omitempty"`
+	Report   *backtest.Findings `json:"report,omitempty"`
 	Problem  *Problem           `json:"problem,omitempty"`
 }
 

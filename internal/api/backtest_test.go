@@ -31,7 +31,7 @@ func outside(t *testing.T) (url string, calls *atomic.Int32) {
 	return server.URL, calls
 }
 
-func (c client) backtest(query, draft string) *backtest.Report {
+func (c client) backtest(query, draft string) *backtest.Findings {
 	c.Helper()
 	r := c.do("POST backtests?examples=100&"+query, draft)
 	lines := strings.Split(strings.TrimSpace(r.body), "\n")
@@ -60,7 +60,7 @@ func (c client) post(id, eventType, data string, args ...any) {
 }
 
 // named lists what a report finds changed, or else undecided, as "name key".
-func named(report *backtest.Report, unit string, undecided bool) (names []string) {
+func named(report *backtest.Findings, unit string, undecided bool) (names []string) {
 	for _, g := range report.Groups {
 		for _, e := range g.Examples {
 			if g.Unit == unit && g.Undecided == undecided {
@@ -210,7 +210,7 @@ func TestABacktestOfTheShop(t *testing.T) {
 	higher := c.backtest("", shopExample(t, url, 7000))
 	c.equal(named(higher, "runs", true), []string{"order 3"})
 	c.equal(slices.Sorted(slices.Values(append(named(higher, "runs", false), "order 3"))), differing(c.outcomes(), other.outcomes()))
-	c.equal(slices.Concat(named(higher, "entities", false), named(higher, "entities", true)), []string{"order 3"})
+	c.equal(named(higher, "entities", false), []string{"order 3"})
 
 	// Nobody looked up the buyer of order 1, so nothing that follows from that is known.
 	lower := c.backtest("", shopExample(t, url, 4000))

@@ -92,8 +92,8 @@ func New(ctx context.Context, store history.Store, request Request) (*Backtest, 
 }
 
 // Run replays the window. It calls progress after each page of events.
-func (b *Backtest) Run(progress func(Progress)) (*Report, error) {
-	report := &Report{Since: b.Since.Go(), Until: b.Until.Go()}
+func (b *Backtest) Run(progress func(Progress)) (*Findings, error) {
+	report := &Findings{Since: b.Since.Go(), Until: b.Until.Go()}
 	for from, end := b.first, core.FirstID(b.Until+1); ; {
 		events, err := b.store.EventsBetween(b.ctx, from, end)
 		if err != nil {

@@ -22,8 +22,8 @@ type Progress struct {
 	Held   int       `json:"held_bytes" doc:"About the memory that unfinished runs and entities take."`
 }
 
-// Report says what a draft would have done differently.
-type Report struct {
+// Findings says what a draft would have done differently.
+type Findings struct {
 	Since       time.Time `json:"since"`
 	Until       time.Time `json:"until"`
 	Events      int       `json:"events" doc:"The stored events in the window."`
@@ -158,7 +158,7 @@ func (t *tally) add(f finding) {
 	}
 }
 
-func (t *tally) fill(r *Report) {
+func (t *tally) fill(r *Findings) {
 	r.Totals, r.Groups = slices.AppendSeq([]*Total{}, maps.Values(t.totals)), slices.AppendSeq([]*Group{}, maps.Values(t.groups))
 	slices.SortFunc(r.Totals, func(a, b *Total) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Unit, b.Unit))

@@ -107,10 +107,14 @@ func (g graph) add(catalog *program.Catalog) {
 		for _, listen := range flow.Listens {
 			n.hears = append(n.hears, listen.Pattern)
 		}
-		for _, step := range flow.Steps {
-			for ; step != nil; step = step.Undo() {
-				n.addStep(step)
-			}
+		n.addSteps(flow)
+	}
+}
+
+func (n *node) addSteps(flow *program.Flow) {
+	for _, step := range flow.Steps {
+		for ; step != nil; step = step.Undo() {
+			n.addStep(step)
 		}
 	}
 }

@@ -21,7 +21,8 @@ type story struct {
 	until core.Time
 	// moved lists the entities that its events moved.
 	moved []*entity
-	// doubt is set once one of its runs is undecided.
+	// stuck is true once one of its runs is undecided, and doubt is set if that run could have led to more.
+	stuck bool
 	doubt *doubt
 }
 
@@ -44,7 +45,11 @@ type doubt struct {
 	hops int
 }
 
-var ownEvents = core.EventKey(core.Source, "").Name
+// raised reports whether the event that started a run is one of Baton's own.
+func raised(run *core.Run) bool {
+	id, _ := strings.CutSuffix(run.Event, core.Source)
+	return run.EventKey() == core.EventKey(core.Source, id[max(len(id)-len(run.ID.String()), 0):])
+}
 
 // storyOf finds the story of a run, given that of the run that caused it, if any.
 func (b *Backtest) storyOf(run *core.Run, cause *story) (*story, *cast) {
@@ -52,7 +57,7 @@ func (b *Backtest) storyOf(run *core.Run, cause *story) (*story, *cast) {
 	if s == nil {
 		origin := run.Event
 		switch {
-		case !strings.HasPrefix(origin, ownEvents) || b.earlier(run.Cause.Run):
+		case !raised(run) || b.earlier(run.Cause.Run):
 		case run.Kind == program.MachineKind: // A state has timed out.
 			origin = "\x00" + core.EntityKey(run.Name, run.Key).Name
 		default: // A cron has ticked, or something is announced.
@@ -160,7 +165,7 @@ func (b *Backtest) compareRuns(s *story, r role, real *recording, old, draft *re
 func (b *Backtest) inShadow(s *story, run *replay) bool {
 	byKey, keyed := b.doubtedKeys[run.Key]
 	return s.doubt != nil && (run.Cause.Hops > s.doubt.hops || run.Updated > s.doubt.at) ||
-		keyed && run.Updated > byKey || (keyed || b.doubtedNames[run.Name]) && run.InLine()
+		keyed && run.Updated > byKey || b.doubtedNames[run.Name] && run.InLine() || s.stuck && run.Cause.Echoes > 0
 }
 
 // same reports whether two runs took the same steps with the same values.

@@ -199,13 +199,28 @@ func (w *world) giveUp(r *replay, step string) {
 		return
 	}
 	r.undecided, r.known = step, len(r.pages)
-	if w.finish(r); r.story.doubt == nil {
+	r.story.stuck, w.b.doubtedNames[r.Name] = true, true
+	if w.finish(r); !w.leadsOn(r.Run) {
+		return
+	}
+	if r.story.doubt == nil {
 		r.story.doubt = &doubt{w.Now, r.Cause.Hops}
 	}
 	if _, known := w.b.doubtedKeys[r.Key]; !known && r.Key != "" {
 		w.b.doubtedKeys[r.Key] = w.Now
 	}
-	w.b.doubtedNames[r.Name] = true
+}
+
+// leadsOn reports whether a run can start others, or move an entity.
+func (w *world) leadsOn(run *core.Run) bool {
+	if run.Kind == program.MachineKind {
+		if row := w.catalog.Machines[run.Name].Rows[run.Part]; row.OnDone != "" || row.OnError != "" {
+			return true
+		}
+	}
+	flow, n := w.catalog.Flow(run.Kind, run.Name, run.Part), &node{}
+	n.addSteps(flow)
+	return flow.Escalation != nil || len(n.emits)+len(n.calls)+len(n.fires)+len(n.notifies) > 0
 }
 
 // forget thins out the records whenever they have doubled, which takes constant time for each.

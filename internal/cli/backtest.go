@@ -48,7 +48,7 @@ func (a *app) backtest() *cobra.Command {
 	return cmd
 }
 
-func (a *app) followBacktest(ctx context.Context, r request) (*backtest.Report, error) {
+func (a *app) followBacktest(ctx context.Context, r request) (*backtest.Findings, error) {
 	response, err := a.roundTrip(ctx, r)
 	if err != nil {
 		return nil, err
@@ -73,7 +73,7 @@ func (a *app) followBacktest(ctx context.Context, r request) (*backtest.Report, 
 	}
 }
 
-func (a *app) printBacktest(report *backtest.Report) {
+func (a *app) printBacktest(report *backtest.Findings) {
 	a.printf("Replayed %d of %s since %s.", report.Replayed, count(report.Events, "event"), when(report.Since))
 	for _, g := range report.Groups {
 		a.printf("\n%s", g.Summary)

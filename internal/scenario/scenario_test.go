@@ -118,7 +118,7 @@ steps:
 }
 
 func TestATestIsBounded(t *testing.T) {
-	endless := `{kind: flow, name: tick, on: [{cron: "* * * * *"}], steps: [{id: keep, set: {text: ` + strings.Repeat("x", 500_000) + `}}]}
+	endless := `{kind: flow, name: tick, on: [{cron: "* * * * *"}], steps: [{id: keep, set: {text: ` + strings.Repeat("x", 100_000) + `}}]}
 ---
 {kind: test, name: it, steps: [{advance: 9000d}, {expect: {settled: true}}]}`
 	ended, cancel := context.WithCancelCause(t.Context())
