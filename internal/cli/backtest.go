@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"mime/multipart"
 	"net/http"
 	"strings"
 
@@ -14,19 +13,30 @@ import (
 
 	"baton.example/baton/internal/api"
 	"baton.example/baton/internal/backtest"
+	"baton.example/baton/internal/spec"
 )
 
-// postFiles returns a request that carries definition files.
-func (a *app) postFiles(path string, files []string) (request, error) {
-	var body bytes.Buffer
-	form := multipart.NewWriter(&body)
-	for _, file := range files {
-		if err := a.attach(form, file); err != nil {
-			return request{}, err
+// filesAt reads the definition files at some paths.
+func (a *app) filesAt(paths []string) (files []spec.File, err error) {
+	for _, path := range paths {
+		found, err := a.definitionFiles(path)
+		if err != nil {
+			return nil, err
 		}
+		files = append(files, found...)
 	}
-	err := form.Close()
-	return request{method: http.MethodPost, path: path, contentType: form.FormDataContentType(), body: body.Bytes()}, err
+	return files, nil
+}
+
+// postFiles returns a request that carries definition files.
+func (a *app) postFiles(route string, paths []string) (request, error) {
+	files, err := a.filesAt(paths)
+	if err != nil {
+		return request{}, err
+	}
+	r, err := upload(files)
+	r.method, r.path = http.MethodPost, route
+	return r, err
 }
 
 func (a *app) backtest() *cobra.Command {

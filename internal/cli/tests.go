@@ -54,13 +54,9 @@ func (a *app) test() *cobra.Command {
 }
 
 func (a *app) testHere(cmd *cobra.Command, paths []string, only string, limits core.Limits) (report scenario.TestReport, err error) {
-	var files []spec.File
-	for _, path := range paths {
-		found, err := a.definitionFiles(path)
-		if err != nil {
-			return report, err
-		}
-		files = append(files, found...)
+	files, err := a.filesAt(paths)
+	if err != nil {
+		return report, err
 	}
 	catalog, err := compile.Files(spec.Limits{}, files...)
 	if err != nil {
