@@ -10,11 +10,13 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"baton.example/baton/action"
+	"baton.example/baton/internal/alert"
 	"baton.example/baton/internal/api"
 	"baton.example/baton/internal/auth"
 	"baton.example/baton/internal/builtin"
@@ -99,7 +101,7 @@ func (n *Node) start(ctx context.Context, o Options) error {
 
 	limits, secrets := o.coreLimits(), secret.FromEnv()
 	channels := channel.New(channel.Config{Catalogs: definitions, Secrets: secrets, AckURL: links.URL})
-	recorder := telemetry.New(telemetry.Config{Store: n.db, Catalog: definitions.Current, Logger: o.Logger})
+	recorder := telemetry.New(telemetry.Config{Store: n.db, Catalog: definitions.Current, Logger: o.Logger, Getenv: os.Getenv})
 	n.sql = builtin.NewSQL(limits)
 	n.engine = engine.New(engine.Config{
 		Observe: recorder.Observe,
@@ -115,7 +117,7 @@ func (n *Node) start(ctx context.Context, o Options) error {
 	n.brokers = rabbitmq.New(rabbitmq.Config{Engine: n.engine, Catalogs: definitions, Secrets: secrets, Limits: limits, Logger: o.Logger})
 	n.api = api.New(api.Config{
 		Engine: n.engine, Store: n.db, Registry: definitions, Brokers: n.brokers, Tokens: tokens, Links: links,
-		Secrets: secrets, Logger: o.Logger, Send: channels.Send, Telemetry: recorder, GoActions: namesOf(o.Actions),
+		Secrets: secrets, Logger: o.Logger, Send: channels.Send, Telemetry: recorder, Mask: o.Mask, GoActions: namesOf(o.Actions),
 		Limits: limits, RequestBytes: o.Limits.RequestBytes, RequestEvents: o.Limits.RequestEvents,
 	})
 	if err := n.engine.Start(ctx); err != nil {
@@ -126,6 +128,9 @@ func (n *Node) start(ctx context.Context, o Options) error {
 	n.stopRecording = recorder.Start()
 	ctx, n.stopIntake = context.WithCancel(context.WithoutCancel(ctx))
 	n.intake.Go(func() { n.brokers.Consume(ctx) })
+	n.intake.Go(func() {
+		alert.Watcher{Store: n.db, Catalog: definitions.Current, Do: n.engine.Do, Logger: o.Logger}.Run(ctx)
+	})
 	n.intake.Go(func() { n.api.Report(ctx) })
 	n.intake.Go(func() { (&janitor.Janitor{Store: n.db, Engine: n.engine, Retain: o.Retain, Logger: o.Logger}).Run(ctx) })
 	if o.Dir != "" {

@@ -29,6 +29,8 @@ type Call struct {
 	Attempt int
 	// Repeat is true when an earlier attempt may have taken effect.
 	Repeat bool
+	// Traceparent is the W3C header to pass on, so that the call joins the run's trace.
+	Traceparent string
 }
 
 // Error is a failed attempt, with what the engine needs to know about it.

@@ -108,6 +108,7 @@ var access = map[string]string{
 	"POST /api/v1/inbox/{receiver}/{id}/read":   senders,
 
 	"GET /api/v1/overview": readers,
+	"GET /metrics":         readers,
 	"GET /api/v1/search":   readers,
 
 	"GET /api/v1/dead-letters":              readers,

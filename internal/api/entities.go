@@ -24,6 +24,8 @@ type Entity struct {
 	Created time.Time         `json:"created"`
 	Since   time.Time         `json:"since" doc:"When it entered the state."`
 	Overdue bool              `json:"overdue"`
+	// machine lets masking find the record.
+	machine string
 }
 
 // EntityDetail is an entity with all that it holds and a page of its history.
@@ -95,7 +97,7 @@ func entityOf(machine *program.Machine, e *core.Entity) Entity {
 			views[audience] = state.View(audience)
 		}
 	}
-	return Entity{e.Key, state.Name, state.Path(), state.Label, views, e.ID.Time().Go(), e.Stays[len(e.Stays)-1].Since.Go(), e.IsOverdue()}
+	return Entity{e.Key, state.Name, state.Path(), state.Label, views, e.ID.Time().Go(), e.Stays[len(e.Stays)-1].Since.Go(), e.IsOverdue(), e.Machine}
 }
 
 func moveOf(at core.Time, e *core.Entry) Move {

@@ -75,7 +75,11 @@ func (s *Server) sendEvents(r *http.Request, _ auth.Caller) (any, error) {
 	if len(events) == 0 {
 		return []Accepted{}, nil
 	}
-	replies, err := s.Engine.Do(r.Context(), each(events, func(e core.Event) core.Message { return core.Publish{Event: e} })...)
+	span := spanOf(r)
+	replies, err := s.Engine.Do(r.Context(), each(events, func(e core.Event) core.Message {
+		e.Cause.Span = cmp.Or(e.Cause.Span, span)
+		return core.Publish{Event: e}
+	})...)
 	if err != nil {
 		return nil, err
 	}
@@ -122,6 +126,7 @@ func (s *Server) callHook(r *http.Request, _ auth.Caller) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	event.Cause.Span = spanOf(r)
 	reply, err := s.apply(r.Context(), core.Publish{Event: event})
 	if err != nil {
 		return nil, err

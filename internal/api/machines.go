@@ -78,7 +78,7 @@ func (s *Server) fire(r *http.Request, caller auth.Caller) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	fire.Machine, fire.Sender = r.PathValue("name"), senderOf(caller)
+	fire.Machine, fire.Sender, fire.Span = r.PathValue("name"), senderOf(caller), spanOf(r)
 	reply, err := s.apply(r.Context(), fire)
 	if err != nil {
 		return nil, err

@@ -68,7 +68,7 @@ func (s *Server) notify(r *http.Request, _ auth.Caller) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	notify.Name = r.PathValue("name")
+	notify.Name, notify.Span = r.PathValue("name"), spanOf(r)
 	reply, err := s.apply(r.Context(), notify)
 	if err != nil {
 		return nil, err

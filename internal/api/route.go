@@ -29,7 +29,7 @@ type route struct {
 // withStatus is an answer of a plain route that has another status than the usual one.
 type withStatus struct {
 	status int
-	body   any
+	Body   any
 }
 
 // ownAnswer is an answer of a plain route that writes itself.
@@ -75,6 +75,9 @@ func typed[In, Out any](s *Server, r route, handle func(context.Context, *In) (O
 	}
 	huma.Register(s.huma, op, func(ctx context.Context, in *In) (*struct{ Body Out }, error) {
 		out, err := handle(ctx, in)
+		if err == nil {
+			out, err = mask(ctx, s, callerOf(ctx), out)
+		}
 		return &struct{ Body Out }{out}, refusal(err)
 	})
 }
@@ -92,14 +95,16 @@ func (s *Server) plain(r route, answer *huma.Schema, handle func(*http.Request, 
 				request = request.WithContext(request.Context()) // The server keeps its own Body.
 				request.Body = patientBody{request.Body, http.NewResponseController(w)}
 			}
-			out, err = handle(request, caller)
+			if out, err = handle(request, caller); err == nil {
+				out, err = mask(request.Context(), s, caller, out)
+			}
 		}
 		if err != nil {
 			writeProblem(w, s.explain(err))
 		} else if write, ok := out.(ownAnswer); ok {
 			write(w)
 		} else if unusual, ok := out.(withStatus); ok {
-			writeJSON(w, unusual.status, unusual.body)
+			writeJSON(w, unusual.status, unusual.Body)
 		} else if session, ok := out.(withCookie); ok {
 			http.SetCookie(w, session.cookie)
 			writeJSON(w, op.DefaultStatus, session.body)

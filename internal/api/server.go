@@ -47,6 +47,8 @@ type Config struct {
 	Logger   *slog.Logger
 	// Telemetry is what observes the engine.
 	Telemetry *telemetry.Recorder
+	// Mask names the fields of users' data that a viewer may not see.
+	Mask []string
 	// Send is the action that sends on a channel.
 	Send action.Func
 	// GoActions names the actions that the embedding program has added.
@@ -94,6 +96,7 @@ func New(config Config) *Server {
 	s.observingRoutes()
 	s.testRoutes()
 	s.backtestRoutes()
+	s.metricsRoute()
 	s.adminRoutes()
 	s.backupRoutes()
 	s.healthRoutes()

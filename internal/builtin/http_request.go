@@ -73,6 +73,9 @@ func headerOf(call action.Call) (http.Header, error) {
 	// The transport decompresses an answer only if it asked for the compression itself.
 	delete(header, "Accept-Encoding")
 	setDefault(header, "User-Agent", "baton")
+	if call.Traceparent != "" {
+		setDefault(header, "Traceparent", call.Traceparent)
+	}
 	if call.IdempotencyKey != "" {
 		// A structured-field string holds only printable ASCII.
 		setDefault(header, "Idempotency-Key", `"`+percentEncode(call.IdempotencyKey, `"\%`)+`"`)

@@ -56,6 +56,9 @@ func (m *message) request(ctx context.Context, method, address string, header ht
 	}
 	request.Header, m.private = header, append(m.private, address)
 	header.Set("User-Agent", "baton")
+	if m.traceparent != "" {
+		header.Set("Traceparent", m.traceparent)
+	}
 	if user := request.URL.User; user != nil && header["Authorization"] == nil {
 		password, _ := user.Password()
 		request.SetBasicAuth(user.Username(), password)

@@ -19,6 +19,8 @@ import (
 type message struct {
 	// key is the same in every attempt.
 	key, run string
+	// traceparent is empty in the test of a channel.
+	traceparent string
 	// with is the call's input. It, title and body have the link filled in.
 	with        map[string]any
 	title, body string

@@ -84,7 +84,7 @@ func (s *Sender) send(ctx context.Context, call action.Call) (string, error) {
 		return "", fmt.Errorf("channel %s: %w", name, err)
 	}
 
-	m := &message{key: call.IdempotencyKey, run: call.Run, secrets: s.config.Secrets, used: channel.Settings.Secrets()}
+	m := &message{key: call.IdempotencyKey, run: call.Run, traceparent: call.Traceparent, secrets: s.config.Secrets, used: channel.Settings.Secrets()}
 	if m.key == "" {
 		m.key = rand.Text()
 	}

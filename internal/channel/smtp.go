@@ -128,6 +128,9 @@ func (o mailer) compose(m *message) (*mail.Msg, error) {
 	letter.Subject(fit(subject, m.link, maxBytes(maxSubject)))
 	letter.SetMessageIDWithValue(m.digest() + o.from.Address[strings.LastIndexByte(o.from.Address, '@'):])
 	letter.SetGenHeader("Auto-Submitted", "auto-generated") // so that no absence reply comes back
+	if m.traceparent != "" {
+		letter.SetGenHeader("Traceparent", m.traceparent)
+	}
 	letter.SetBodyString(mail.TypeTextPlain, cmp.Or(m.body, m.title))
 	return letter, nil
 }

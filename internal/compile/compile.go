@@ -33,6 +33,7 @@ type Unit struct {
 	uses                           []use
 	ways                           []way
 	firings                        []firing
+	watched                        []mention // by an alert: a definition, and perhaps a state
 	outlets                        []outlet
 	// waits tells of a wait step, and pauses of a sleep, wait or approve.
 	waits, pauses bool
@@ -91,6 +92,8 @@ func Document(doc *spec.Document, version, revision int64) (*Unit, spec.Problems
 		c.unit.Program = c.announced(body)
 	case *spec.Hook:
 		c.unit.Program = c.hook(body)
+	case *spec.Alert:
+		c.unit.Program = c.alert(body)
 	case *spec.Target:
 		c.unit.Program = c.target(body)
 	}
@@ -263,7 +266,7 @@ func Assemble(units []*Unit) *program.Catalog {
 	catalog := &program.Catalog{
 		Flows: make(map[string]*program.Flow, len(units)), Machines: map[string]*program.Machine{}, Brokers: map[string]*program.Broker{},
 		Notifications: map[string]*program.Notification{}, Channels: map[string]*program.Channel{}, Contacts: map[string]*program.Contact{},
-		Actions: map[string]*program.Action{}, Hooks: map[string]*program.Hook{}, Targets: map[string]*program.Target{}, Vars: map[string]any{},
+		Actions: map[string]*program.Action{}, Hooks: map[string]*program.Hook{}, Alerts: map[string]*program.Alert{}, Targets: map[string]*program.Target{}, Vars: map[string]any{},
 	}
 	for _, u := range units {
 		switch p := u.Program.(type) {
@@ -283,6 +286,8 @@ func Assemble(units []*Unit) *program.Catalog {
 			catalog.Actions[u.Name] = p
 		case *program.Hook:
 			catalog.Hooks[u.Name] = p
+		case *program.Alert:
+			catalog.Alerts[u.Name] = p
 		case *program.Target:
 			catalog.Targets[u.lane] = p
 			if host := strings.TrimPrefix(u.lane, "http:"); loneSecret.MatchString(host) { // It may be a database's URL.

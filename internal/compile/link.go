@@ -52,6 +52,7 @@ func Check(units []*Unit, catalog *program.Catalog) spec.Problems {
 		for _, w := range u.ways {
 			l.checkWay(w)
 		}
+		l.checkAlert(u)
 		checkMentions(&l, "notification", u.notifications, catalog.Notifications)
 		checkMentions(&l, "contact", u.contacts, catalog.Contacts)
 	}

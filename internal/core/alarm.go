@@ -26,6 +26,10 @@ type Reading struct {
 	Value     float64 `cbor:"2,keyasint,omitempty"`
 	Threshold float64 `cbor:"3,keyasint,omitempty"`
 	Breached  bool    `cbor:"4,keyasint,omitempty"`
+	// Of says what was measured, and Baseline is its mean over Rounds earlier readings.
+	Of       string  `cbor:"5,keyasint,omitempty"`
+	Baseline float64 `cbor:"6,keyasint,omitempty"`
+	Rounds   int64   `cbor:"7,keyasint,omitempty"`
 }
 
 // Judge moves an alert on by a reading, unless it has had one as recent.
@@ -33,6 +37,8 @@ type Reading struct {
 type Judge struct {
 	Alert   string
 	Reading Reading
+	// Gone says that the sender knows of no such alert, and has measured nothing.
+	Gone bool
 }
 
 // maxReadingGap is the longest silence over which a breach is taken to have held.
@@ -45,7 +51,7 @@ func (m Judge) apply(tx *tx) {
 		*alarm = *before
 	}
 	at := m.Reading.At
-	if at <= alarm.Reading.At {
+	if at <= alarm.Reading.At || m.Gone && alert != nil {
 		return
 	}
 	if alarm.Since == 0 || alarm.Fired == 0 && at-alarm.Reading.At > maxReadingGap {

@@ -62,6 +62,7 @@ type Log struct {
 	Level, Message string
 	Run            ID
 	Name, Step     string
+	Span           Span
 }
 
 // Apply returns the effect of a message. It changes nothing that it is given.

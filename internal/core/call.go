@@ -36,6 +36,8 @@ type Call struct {
 	Attempt        int
 	// Repeat is true when an earlier attempt may have taken effect.
 	Repeat bool
+	// Span is the step's, the same in every attempt.
+	Span Span
 	// Once is true if the call is not made again after an unknown outcome.
 	Once bool
 }
@@ -59,12 +61,13 @@ func (o Offer) Claim(node, token ID) Call {
 }
 
 func (r *runner) offer(t *Thread) Offer {
-	e := r.entry(t.Call.Request)
+	e, span := r.entry(t.Call.Request), r.Span()
+	span.ID = spanID(r.ID, t.Call.Request)
 	return Offer{thread: t, now: r.Now, Call: Call{
 		Run: r.ID, Thread: t.ID, Lane: t.Call.Lane, Action: e.Request.Action, Name: r.Name, Step: t.Step,
 		With: e.input.of(e.Input), Splices: e.Request.Splices, IdempotencyKey: e.IdempotencyKey(r.ID),
 		Timeout: time.Duration(e.Request.TimeoutMS) * time.Millisecond,
-		Attempt: t.Call.Failures + 1, Repeat: t.Call.Unknown, Once: t.Call.Once,
+		Attempt: t.Call.Failures + 1, Repeat: t.Call.Unknown, Once: t.Call.Once, Span: span,
 	}}
 }
 

@@ -17,6 +17,8 @@ type Fire struct {
 	Sender       Sender
 	// Create refuses an entity that exists, as an import must.
 	Create bool
+	// Span is the sender's trace, if it has one.
+	Span *Span
 }
 
 // Answer is what became of an event that was sent to an entity.
@@ -58,7 +60,7 @@ func (m Fire) apply(tx *tx) {
 	case !e.Exists() && machine.Start[m.Type] == nil:
 		tx.refuse(NotFound, "there is no %s %s, and %s does not create one", m.Machine, m.Key, m.Type)
 	}
-	event := &Event{Source: m.source(), ID: m.ID, Type: m.Type, Data: m.Data}
+	event := &Event{Source: m.source(), ID: m.ID, Type: m.Type, Data: m.Data, Cause: Cause{Span: m.Span}}
 	tx.store(event)
 	event.Answer = tx.mover(machine, m.Key).receive(event, m.Sender, false)
 	if event.Answer.State == "" {

@@ -17,6 +17,8 @@ type Notify struct {
 	// To is a receiver or a list of them. Nil asks for the notification's own "to".
 	To   any
 	Data []byte
+	// Span is the sender's trace, if it has one.
+	Span *Span
 }
 
 // Telling is the part of a run that only a notification has. The receiver is
@@ -66,7 +68,7 @@ func (m Notify) apply(tx *tx) {
 	if tx.offering(tx.current(), m.Name) == nil {
 		tx.refuse(NotFound, "there is no notification %s", m.Name)
 	}
-	event := &Event{Source: m.source(), ID: m.ID, Type: notifyType, Data: m.Data}
+	event := &Event{Source: m.source(), ID: m.ID, Type: notifyType, Data: m.Data, Cause: Cause{Span: m.Span}}
 	if accepted, seen := tx.seen(event); seen {
 		tx.change.Reply = accepted
 		return

@@ -78,7 +78,7 @@ on: [{event: go}]
 steps:
   - {id: a, do: http, with: {url: "http://%s/${secrets.T}?t=${secrets.T}"}, retry: {attempts: 1}, on_error: b}
   - {id: b, do: http, with: {url: "%s", headers: {Authorization: "Bearer ${secrets.T}"}}}
-`, "127.0.0.1:" + testenv.FreePort(), shop.URL), "BATON_SECRET_T="+secret)
+`, "127.0.0.1:"+testenv.FreePort(), shop.URL), "BATON_SECRET_T="+secret)
 
 	r, shown := s.finish(`{"type": "go"}`)
 	if header := <-got; r.Status != "failed" || header != "Bearer "+secret || !strings.Contains(shown, "bad token") {

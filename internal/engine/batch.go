@@ -218,7 +218,8 @@ func (b *batch) log(line core.Log) {
 	_ = level.UnmarshalText([]byte(line.Level)) // The compiler has checked it.
 	var attrs []slog.Attr
 	if line.Run != 0 {
-		attrs = append(attrs, slog.String("run", line.Run.String()), slog.String("name", line.Name), slog.String("step", line.Step))
+		attrs = append(attrs, slog.String("run", line.Run.String()), slog.String("name", line.Name), slog.String("step", line.Step),
+			slog.String("trace_id", line.Span.TraceID()))
 	}
 	b.config.Logger.LogAttrs(context.Background(), level, line.Message, attrs...)
 }

@@ -55,7 +55,7 @@ func (e *Engine) call(c claim) {
 	defer func() {
 		if p := recover(); p != nil {
 			message := scrub(fmt.Sprintf("action %s panicked: %v", c.Action, p))
-			e.config.Logger.Error("an action panicked", "run", c.Run.String(), "step", c.Step, "stack", string(debug.Stack()))
+			e.config.Logger.Error("an action panicked", "run", c.Run.String(), "step", c.Step, "trace_id", c.Span.TraceID(), "stack", string(debug.Stack()))
 			x.result.Failure = &core.Failure{Message: message, Unknown: true}
 		}
 		e.inbox.addResult(&job{ended: x})

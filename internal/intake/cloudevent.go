@@ -35,6 +35,7 @@ func (f *fields) cloudEvent(limits core.Limits) (core.Event, error) {
 	if err != nil {
 		return event, err
 	}
+	event.Cause.Span = spanIn(scalar(f.traceparent))
 	encoded := scalar(f.dataBase64)
 	if encoded == nil {
 		if f.data != nil {
@@ -60,6 +61,7 @@ func (f *fields) cloudEvent(limits core.Limits) (core.Event, error) {
 func binaryCloudEvent(attribute func(name string) any, contentType string, body []byte, limits core.Limits) (core.Event, error) {
 	event, err := newCloudEvent(attribute("specversion"), attribute("id"), attribute("type"), attribute("source"), attribute("time"))
 	if err == nil {
+		event.Cause.Span = spanIn(attribute("traceparent"))
 		event.Data, err = cloudData(contentType, body, limits)
 	}
 	return event, err
@@ -81,4 +83,10 @@ func cloudData(contentType string, content []byte, limits core.Limits) ([]byte, 
 		return expr.Encode(base64.StdEncoding.EncodeToString(content)), nil
 	}
 	return expr.Encode(string(content)), nil
+}
+
+// spanIn reads a traceparent, and gives nil for anything else.
+func spanIn(value any) *core.Span {
+	text, _ := value.(string)
+	return core.ParseTraceparent(text)
 }

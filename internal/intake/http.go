@@ -73,7 +73,7 @@ func readList(json []byte, cloud bool, limits core.Limits, maxEvents int) ([]cor
 type fields struct {
 	id, typ, source, time, data []byte
 	// Only a CloudEvent has these.
-	specVersion, dataContentType, dataBase64 []byte
+	specVersion, dataContentType, dataBase64, traceparent []byte
 	// stranger is the first member that a plain event may not have.
 	stranger *string
 }
@@ -94,6 +94,9 @@ func (f *fields) take(name string, value []byte) bool {
 		f.specVersion = value
 	case "datacontenttype":
 		f.dataContentType = value
+		f.stranger = cmp.Or(f.stranger, new(name))
+	case "traceparent":
+		f.traceparent = value
 		f.stranger = cmp.Or(f.stranger, new(name))
 	case "data_base64":
 		f.dataBase64 = value

@@ -40,6 +40,16 @@ func Message(broker *program.Broker, vars map[string]any, raw core.RawMessage, l
 
 // Event reads the message. The event has no id if the message gives none.
 func (d *Delivery) Event(broker *program.Broker, vars map[string]any, limits core.Limits) (core.Event, error) {
+	event, err := d.read(broker, vars, limits)
+	for name, value := range d.Headers {
+		if event.Cause.Span == nil && strings.EqualFold(name, "traceparent") {
+			event.Cause.Span = spanIn(value)
+		}
+	}
+	return event, err
+}
+
+func (d *Delivery) read(broker *program.Broker, vars map[string]any, limits core.Limits) (core.Event, error) {
 	if strings.HasPrefix(mediaType(d.ContentType), cloudMedia) {
 		return readObject(trim(d.Body), true, limits)
 	}

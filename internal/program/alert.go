@@ -11,7 +11,7 @@ type Alert struct {
 	Of, State string
 	Kind      Kind
 	// The alert is breached above Limit, or for Inflow below it. If Baseline is not
-	// zero, Limit is a multiple of the measure during that much time before Window.
+	// zero, Limit is a multiple of the measure's mean over about that much time.
 	Limit                 float64
 	Baseline, Window, For time.Duration
 	// MinSample is the least number of things that a breach must rest on.

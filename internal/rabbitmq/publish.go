@@ -92,6 +92,12 @@ func outgoingOf(call action.Call, defaultExchange string) (*outgoing, error) {
 	if err := cmp.Or(err1, err2, err3); err != nil {
 		return nil, err
 	}
+	if call.Traceparent != "" && headers["traceparent"] == nil {
+		if headers == nil {
+			headers = amqp.Table{}
+		}
+		headers["traceparent"] = call.Traceparent
+	}
 	out := &outgoing{exchange, key, amqp.Publishing{
 		MessageId: call.IdempotencyKey, DeliveryMode: amqp.Persistent, Timestamp: time.Now(), AppId: "baton", Headers: headers,
 	}}

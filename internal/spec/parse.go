@@ -33,6 +33,7 @@ var kinds = map[string]reflect.Type{
 	"broker":       reflect.TypeFor[Broker](),
 	"action":       reflect.TypeFor[Action](),
 	"hook":         reflect.TypeFor[Hook](),
+	"alert":        reflect.TypeFor[Alert](),
 	"target":       reflect.TypeFor[Target](),
 	"test":         reflect.TypeFor[Test](),
 }

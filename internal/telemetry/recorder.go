@@ -29,11 +29,16 @@ type Config struct {
 	Store   *store.DB
 	Catalog func() *program.Catalog
 	Logger  *slog.Logger
+	// Getenv reads the variables of OpenTelemetry.
+	Getenv func(string) string
 }
 
 // Recorder observes one node.
 type Recorder struct {
 	Config
+	metrics *metrics
+	// spans is nil unless a collector is configured.
+	spans *exporter
 	// runs finds the runs of the batch in hand by their ids.
 	runs map[core.ID]*core.Run
 
@@ -57,7 +62,14 @@ type definition struct {
 
 // New returns a recorder that has seen nothing.
 func New(config Config) *Recorder {
-	return &Recorder{Config: config, runs: map[core.ID]*core.Run{}, pending: map[tallyKey]*store.Stats{}}
+	r := &Recorder{Config: config, metrics: newMetrics(), runs: map[core.ID]*core.Run{}, pending: map[tallyKey]*store.Stats{}}
+	// The variables may be meant for a program that embeds Baton, so those that it cannot follow do not stop it.
+	if otlp, err := readOTLP(config.Getenv); err != nil {
+		r.Logger.Error("no spans will be exported", "error", err)
+	} else if otlp != nil {
+		r.spans = newExporter(otlp, r.Logger, r.metrics.droppedSpans)
+	}
+	return r
 }
 
 // Observe is the engine's hook.
@@ -65,6 +77,9 @@ func (r *Recorder) Observe(c engine.Committed) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.messages(c)
+	for i := range c.Counts {
+		r.metrics.count(&c.Counts[i])
+	}
 	for i := range c.Writes {
 		if run, ok := c.Writes[i].Record.(*core.Run); ok {
 			r.runs[run.ID] = run
@@ -82,43 +97,69 @@ func (r *Recorder) Observe(c engine.Committed) {
 			}
 		case *core.DeadLetter:
 			r.tally(c.At, definition{}, record.Alerted).DeadLetters++
+			r.metrics.deadLetters.Inc()
 		}
 	}
 	clear(r.runs)
 }
 
 func (r *Recorder) messages(c engine.Committed) {
-	for _, reply := range c.Messages() {
-		if core.IsDuplicate(reply.Value) {
+	count := 0
+	for message, reply := range c.Messages() {
+		count++
+		if wake, ok := message.(core.Wake); ok && wake.Task.Lane == core.TimerLane {
+			r.metrics.timerLag.Observe(seconds(c.At - wake.Task.Due))
+		} else if core.IsDuplicate(reply.Value) {
 			r.tally(c.At, definition{}, false).Duplicates++
+			r.metrics.duplicates.Inc()
 		}
+	}
+	if len(c.Writes) > 0 {
+		r.metrics.commitSeconds.Observe(c.Took.Seconds())
+		r.metrics.batchSize.Observe(float64(count))
 	}
 }
 
-func (r *Recorder) event(at core.Time, _ *core.Event) {
+func (r *Recorder) event(at core.Time, e *core.Event) {
 	r.tally(at, definition{}, false).Events++
+	r.metrics.events.Inc()
+	if len(e.Runs)+len(e.Keepers) == 0 && e.Answer == nil && len(r.Catalog().Listeners(e.Type)) == 0 {
+		r.metrics.unmatched.Inc()
+	}
 }
 
 // page reads what happened from the history, since a run may go through several statuses in one batch.
-func (r *Recorder) page(run *core.Run, _ int64, page *core.Page) {
+func (r *Recorder) page(run *core.Run, n int64, page *core.Page) {
 	of := definition{run.Kind, run.Name}
-	for _, e := range page.Entries {
+	for i, e := range page.Entries {
 		switch e.Outcome {
 		case core.RunStarted:
 			r.tally(page.At, of, run.Cause.Alerted).Started++
+			r.metrics.runs.of(of).started.Inc()
 		case core.RunFailed:
 			r.settled(run, core.Failed, page.At)
 		case core.RunEnded:
 			r.settled(run, run.Status, page.At)
+		default:
+			if r.metrics.step(of, e); endsStep(e) && r.traces(run) {
+				r.spans.add(stepSpan(run, core.Ref{Page: n, Index: i}, e, page.At))
+			}
 		}
 	}
 }
 
+func (r *Recorder) traces(run *core.Run) bool { return r.spans != nil && r.spans.samples(run) }
+
 func (r *Recorder) settled(run *core.Run, status core.Status, at core.Time) {
-	took := int64(max(at-run.ID.Time(), 0))
-	switch s := r.tally(at, definition{run.Kind, run.Name}, run.Cause.Alerted); status {
+	of, took := definition{run.Kind, run.Name}, int64(max(at-run.ID.Time(), 0))
+	series := r.metrics.runs.of(of)
+	if series.settled[status].Inc(); r.traces(run) {
+		r.spans.add(runSpan(run, status, at))
+	}
+	switch s := r.tally(at, of, run.Cause.Alerted); status {
 	case core.Succeeded:
 		s.Succeeded, s.TookMS = s.Succeeded+1, s.TookMS+took
+		series.seconds.Observe(seconds(took))
 	case core.Failed:
 		s.Failed++
 	case core.Undone:
@@ -175,36 +216,37 @@ func (r *Recorder) Flush(ctx context.Context) error {
 	return err
 }
 
-// lastFlush bounds the flush of a node that is stopping.
+// lastFlush is how long a node that is stopping goes on handing over what it has.
 const lastFlush = time.Second
 
 // Start begins to hand on what is observed. Call stop once the engine has stopped.
 func (r *Recorder) Start() (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
+	stopping := make(chan struct{})
 	var work sync.WaitGroup
-	work.Go(func() { r.keepStats(ctx) })
+	work.Go(func() { r.keepStats(ctx, stopping) })
+	if r.spans != nil {
+		work.Go(func() { r.spans.run(ctx, stopping) })
+	}
 	return func() {
-		cancel()
+		defer cancel()
+		defer time.AfterFunc(lastFlush, cancel).Stop()
+		close(stopping)
 		work.Wait()
 	}
 }
 
-// keepStats keeps the statistics current until ctx ends, and then flushes once more.
-func (r *Recorder) keepStats(ctx context.Context) {
-	// A flush that is cut short may have been stored all the same, so one under way gets time to end.
-	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	defer cancel()
-	context.AfterFunc(ctx, func() { time.AfterFunc(lastFlush, cancel) })
+func (r *Recorder) keepStats(ctx context.Context, stop <-chan struct{}) {
 	flush, drop := time.Tick(FlushEvery), time.Tick(dropEvery)
-	for stopping := false; !stopping; {
+	for stopped := false; !stopped; {
 		var err error
 		select {
 		case <-flush:
-			err = r.Flush(lasting)
+			err = r.Flush(ctx)
 		case now := <-drop:
-			err = r.Store.DropStats(lasting, core.TimeOf(now.Add(-Retain)), dropRows)
-		case <-ctx.Done():
-			stopping, err = true, r.Flush(lasting)
+			err = r.Store.DropStats(ctx, core.TimeOf(now.Add(-Retain)), dropRows)
+		case <-stop:
+			stopped, err = true, r.Flush(ctx)
 		}
 		if err != nil {
 			r.Logger.Debug("the statistics could not be stored", "error", err) // The engine reports an outage.
