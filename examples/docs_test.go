@@ -9,7 +9,7 @@ import (
 )
 
 func TestTheManualsOpeningExamplesCompile(t *testing.T) {
-	for _, page := range []string{"machines.md", "notifications.md"} {
+	for _, page := range []string{"machines.md", "notifications.md", "observing.md"} {
 		text, err := os.ReadFile("../docs/" + page)
 		if err != nil {
 			t.Fatal(err)

@@ -106,7 +106,7 @@ func (l *lane) perform(ctx context.Context, t task) (r result) {
 			r.Error = &failure{Message: fmt.Sprintf("action %s panicked: %v", l.action.Name, p), Unknown: true}
 		}
 	}()
-	call := action.Call{IdempotencyKey: t.IdempotencyKey, Run: t.Run, Step: t.Step, Attempt: t.Attempt, Repeat: t.Repeat}
+	call := action.Call{IdempotencyKey: t.IdempotencyKey, Run: t.Run, Step: t.Step, Attempt: t.Attempt, Repeat: t.Repeat, Traceparent: t.Traceparent}
 	output, err := l.action.Run(ctx, call, t.With)
 	switch known, ok := errors.AsType[*action.Error](err); {
 	case err == nil && output != nil && !json.Valid(output):

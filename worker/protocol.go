@@ -64,6 +64,7 @@ type task struct {
 	Attempt        int             `json:"attempt"`
 	Repeat         bool            `json:"repeat"`
 	TimeoutMS      int64           `json:"timeout_ms"`
+	Traceparent    string          `json:"traceparent"`
 }
 
 // Refusal is an answer that asking again will not change, such as that to a wrong token.

@@ -134,7 +134,7 @@ func TestNoRouteShowsAViewerAMaskedValue(t *testing.T) {
 
 		run := ok[api.RunDetail](viewer, "GET runs/"+failing, "")
 		c.equal([]string{run.ID, run.Key, run.Reason, string(run.Payload)},
-			[]string{failing, "***", "no luck with ***, *** or ***", `{"buyer":{"Phone":"***"},"cards":[{"idNumber":"***"}],"town":"Suzhou"}`})
+			[]string{failing, "***", "step quit: no luck with ***, *** or ***", `{"buyer":{"Phone":"***"},"cards":[{"idNumber":"***"}],"town":"Suzhou"}`})
 		letters := ok[api.List[api.DeadLetter]](viewer, "GET dead-letters", "").Items
 		for i, want := range []string{`"***"`, `{"phone":"***","town":"Suzhou"}`} {
 			c.equal(strings.Contains(viewer.do("GET dead-letters/"+letters[i+1].ID, "").body, base64.StdEncoding.EncodeToString([]byte(want))), true)

@@ -61,7 +61,7 @@ key: payload.id
 on: [{event: begin}]
 steps:
   - {id: nap, sleep: 1ms}
-  - {id: hold, wait: {event: go}, timeout: 1h}
+  - {id: stay, wait: {event: go}, timeout: 1h}
   - {id: pass, do: emit, with: {type: next, data: {}}}
 ---
 kind: flow
@@ -81,7 +81,7 @@ steps: [{id: call, do: http, with: {url: "` + target + `"}}, {id: quit, fail: pr
 	c.equal(len(spans), 7)
 	c.equal(<-headers, fmt.Sprintf("00-%s-%x-01", traceID, spans["call"].SpanId))
 	c.equal(hex.EncodeToString(spans["flow first"].ParentSpanId), callerSpan)
-	for child, parent := range map[string]string{"nap": "flow first", "hold": "flow first", "flow second": "flow first", "call": "flow second"} {
+	for child, parent := range map[string]string{"nap": "flow first", "stay": "flow first", "flow second": "flow first", "call": "flow second"} {
 		c.equal([]any{hex.EncodeToString(spans[child].TraceId), spans[child].ParentSpanId}, []any{traceID, spans[parent].SpanId})
 	}
 	c.equal([]any{spans["quit"].Status.GetCode(), spans["call"].Kind}, []any{otlp.Status_STATUS_CODE_ERROR, otlp.Span_SPAN_KIND_CLIENT})
@@ -106,7 +106,7 @@ func TestDerivedTraceHoldsWhenAnotherChainWakesTheRun(t *testing.T) {
 	t.Parallel()
 	c := open(t, baton.Options{})
 	c.save(`
-{kind: flow, name: waiter, key: payload.id, on: [{event: begin}], steps: [{id: hold, wait: {event: go}, timeout: 1h}, {id: quit, fail: no}]}
+{kind: flow, name: waiter, key: payload.id, on: [{event: begin}], steps: [{id: stay, wait: {event: go}, timeout: 1h}, {id: quit, fail: no}]}
 ---
 {kind: flow, name: waker, on: [{event: wake}], steps: [{id: go, do: emit, with: {type: go, data: {id: 1}}}]}
 ---

@@ -71,6 +71,7 @@ type Task struct {
 	Attempt        int             `json:"attempt"`
 	Repeat         bool            `json:"repeat" doc:"An earlier attempt may have taken effect."`
 	TimeoutMS      int64           `json:"timeout_ms" doc:"The step's timeout, which no lease outlasts."`
+	Traceparent    string          `json:"traceparent" doc:"The W3C header to pass on."`
 }
 
 func (s *Server) workRoutes() {
@@ -106,7 +107,7 @@ func (s *Server) poll(r *http.Request, caller auth.Caller) (any, error) {
 }
 
 func taskOf(t engine.Task) Task {
-	return Task{t.Ticket.String(), expr.Encode(t.With), t.IdempotencyKey, t.Run, t.Step, t.Attempt, t.Repeat, t.Timeout.Milliseconds()}
+	return Task{t.Ticket.String(), expr.Encode(t.With), t.IdempotencyKey, t.Run, t.Step, t.Attempt, t.Repeat, t.Timeout.Milliseconds(), t.Traceparent}
 }
 
 func (s *Server) workOf(name string, in Poll) (work engine.Work, err error) {

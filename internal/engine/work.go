@@ -173,6 +173,6 @@ func (e *Engine) unseal(c core.Call) (action.Call, error) {
 	fields, _ := with.(map[string]any)
 	return action.Call{
 		With: fields, IdempotencyKey: c.IdempotencyKey,
-		Run: c.Run.String(), Step: c.Step, Attempt: c.Attempt, Repeat: c.Repeat,
+		Run: c.Run.String(), Step: c.Step, Attempt: c.Attempt, Repeat: c.Repeat, Traceparent: c.Span.Traceparent(),
 	}, err
 }
