@@ -15,7 +15,7 @@ name: task
 key: payload.taskId
 retain: 90d
 states:
-  created: {}
+  created: {} # baton:ignore no-deadline: the caller decides when a task starts
   working:
     initial: validating
     sla: 1h

@@ -10,6 +10,7 @@ states:
   fulfilling:
     label: 履约中
     initial: to_ship
+    # baton:ignore missing-view: finance follows an order only once it is being fulfilled
     views: {finance: unsettled}
     states:
       to_ship: {label: 待发货, sla: 2h, defer: [order.shipped]}
@@ -17,6 +18,7 @@ states:
       shipped:
         label: 已发货
         initial: awaiting_pickup
+        # baton:ignore missing-view: elsewhere the buyer sees the label
         views: {buyer: 已发货}
         states:
           awaiting_pickup: {label: 待揽收, sla: 1d}

@@ -47,6 +47,7 @@ var access = map[string]string{
 	"GET /api/v1/definitions/{kind}/{name}":          readers,
 	"GET /api/v1/definitions/{kind}/{name}/versions": readers,
 	"GET /api/v1/definitions/{kind}/{name}/graph":    readers,
+	"GET /api/v1/definitions/{kind}/{name}/doc":      readers,
 	"POST /api/v1/check":                             readers,
 	"DELETE /api/v1/definitions/{kind}/{name}":       editors,
 

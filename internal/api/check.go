@@ -63,6 +63,7 @@ func (s *Server) checkRoutes() {
 		schemaOf[Checked](s), s.checkDefinitions)
 	drafts.RequestBody = s.huma.OpenAPI().Paths[Prefix+"/definitions"].Put.RequestBody
 	typed(s, route{pattern: "GET " + one + "/graph", needs: auth.Read, id: "getGraph", summary: "Get the graph of a flow, a machine or a notification"}, s.getGraph)
+	typed(s, route{pattern: "GET " + one + "/doc", needs: auth.Read, id: "getDesign", summary: "Get the design document of a flow, a machine or a notification"}, s.getDesign)
 }
 
 func (s *Server) checkDefinitions(r *http.Request, _ auth.Caller) (any, error) {
@@ -109,4 +110,17 @@ func (s *Server) getGraph(ctx context.Context, in *definitionInput) (Graph, erro
 		return Graph{}, err
 	}
 	return graphOf(diagram.Of(doc)), nil
+}
+
+// Design is a design document.
+type Design struct {
+	Markdown string `json:"markdown" doc:"Markdown, with diagrams in Mermaid."`
+}
+
+func (s *Server) getDesign(ctx context.Context, in *definitionInput) (Design, error) {
+	doc, err := s.drawable(ctx, in)
+	if err != nil {
+		return Design{}, err
+	}
+	return Design{diagram.Markdown(doc)}, nil
 }

@@ -1,12 +1,16 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
 	"baton.example/baton/internal/api"
 	"baton.example/baton/internal/check"
+	"baton.example/baton/internal/compile"
+	"baton.example/baton/internal/diagram"
 	"baton.example/baton/internal/spec"
 )
 
@@ -14,10 +18,11 @@ func (a *app) check() *cobra.Command {
 	cmd := &cobra.Command{Use: "check {FILE|DIR|-}...", Short: "Review definitions for errors and doubtful design, without a server", Args: cobra.MinimumNArgs(1)}
 	strict := cmd.Flags().Bool("strict", false, "fail on warnings too")
 	cmd.RunE = func(_ *cobra.Command, paths []string) error {
-		report, err := a.review(paths)
+		files, err := a.allFiles(paths)
 		if err != nil {
 			return err
 		}
+		report := check.Files(spec.Limits{}, nil, files...)
 		summary := fmt.Sprintf("%s and %s in %s", count(report.Errors, "error"), count(report.Warnings, "warning"), count(len(report.Documents), "readable definition"))
 		failed := report.Errors > 0 || *strict && report.Warnings > 0
 		err = a.print(api.CheckedOf(report), func() {
@@ -36,18 +41,44 @@ func (a *app) check() *cobra.Command {
 	return cmd
 }
 
-// review checks the definitions at some paths together.
-func (a *app) review(paths []string) (check.Report, error) {
+// allFiles reads the definitions at some paths.
+func (a *app) allFiles(paths []string) ([]spec.File, error) {
 	var all []spec.File
 	for _, path := range paths {
 		files, err := a.definitionFiles(path)
 		if err != nil {
-			return check.Report{}, err
+			return nil, err
 		}
 		if len(files) == 0 {
-			return check.Report{}, fmt.Errorf("%s holds no .yaml, .yml or .json file", path)
+			return nil, fmt.Errorf("%s holds no .yaml, .yml or .json file", path)
 		}
 		all = append(all, files...)
 	}
-	return check.Files(spec.Limits{}, nil, all...), nil
+	return all, nil
+}
+
+func (a *app) doc() *cobra.Command {
+	return &cobra.Command{
+		Use: "doc {FILE|DIR|-}...", Short: "Write a design document, as Markdown with Mermaid, without a server", Args: cobra.MinimumNArgs(1),
+		RunE: func(_ *cobra.Command, paths []string) error {
+			files, err := a.allFiles(paths)
+			if err != nil {
+				return err
+			}
+			// Each is compiled alone, so that one file can be documented without those it refers to.
+			docs, problems := spec.Parse(spec.Limits{}, files...)
+			for _, doc := range docs {
+				_, found := compile.Document(doc, 0, 0)
+				problems = append(problems, found...)
+			}
+			if err := problems.Err(); err != nil {
+				return fmt.Errorf("the definitions have errors:\n%w", err)
+			}
+			design := api.Design{Markdown: diagram.Markdown(docs...)}
+			if design.Markdown == "" {
+				return errors.New("there is no flow, machine or notification to document")
+			}
+			return a.print(design, func() { _, _ = io.WriteString(a.Out, design.Markdown) })
+		},
+	}
 }

@@ -122,8 +122,8 @@ func (a *app) root() *cobra.Command {
 		a.notify(), a.channel(), a.blocklist(), a.inbox(), a.deadLetters(),
 		a.tokens(), a.audit(), a.status(), a.schema(), a.version())
 	root.AddCommand(a.backup(), a.copy())
-	root.AddCommand(a.check())
 	root.AddCommand(a.test(), a.backtest())
+	root.AddCommand(a.check(), a.doc())
 	return root
 }
 

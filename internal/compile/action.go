@@ -39,7 +39,8 @@ type arguments struct {
 }
 
 const (
-	defaultAttempts   = 4
+	// DefaultAttempts is for a call whose step sets no retry.
+	DefaultAttempts   = 4
 	defaultBackoff    = time.Second
 	defaultMaxBackoff = 5 * time.Minute
 )
@@ -47,8 +48,10 @@ const (
 func (c *flowCompiler) do(doc *spec.Step, step *program.Step, scope expr.Scope) program.Op {
 	var undo *program.Step
 	if u := doc.Undo; u != nil {
+		restore := c.at(nil)
 		undo = &program.Step{ID: step.ID, Within: step.Within, Timeout: c.timeout(u.Timeout, scope)}
 		undo.Op = c.action(u.Node, u.Do, &u.Attempt, undo, nil, scope)
+		restore()
 	}
 	op := c.action(doc.Node, doc.Do, &doc.Attempt, step, undo, scope)
 	if call, ok := op.(*program.Call); ok {
@@ -77,7 +80,7 @@ func (c *compiler) action(owner *spec.Node, name spec.Text, doc *spec.Attempt, s
 	}
 	call := &program.Call{
 		Action: name.Text, Retry: c.retry(doc.Retry, scope), Undo: undo,
-		OkWhen: c.expr(doc.OkWhen, scope.With(expr.Result)), RetryWhen: c.expr(doc.RetryWhen, scope.With(expr.Result)),
+		OkWhen: c.condition(doc.OkWhen, scope.With(expr.Result)), RetryWhen: c.condition(doc.RetryWhen, scope.With(expr.Result)),
 	}
 	if scope = scope.With(expr.IdempotencyKey, expr.Secrets); !builtin {
 		c.use(call, name, doc.With.Node, scope)
@@ -154,7 +157,7 @@ func (c *compiler) retry(doc *spec.Retry, scope expr.Scope) program.Retry {
 	if doc == nil {
 		doc = &spec.Retry{}
 	}
-	retry := program.Retry{Attempts: doc.Attempts.Or(defaultAttempts), Backoff: c.template(doc.Backoff.Node, scope), MaxBackoff: c.duration(doc.MaxBackoff, scope)}
+	retry := program.Retry{Attempts: doc.Attempts.Or(DefaultAttempts), Backoff: c.template(doc.Backoff.Node, scope), MaxBackoff: c.duration(doc.MaxBackoff, scope)}
 	first, _ := constant(c, doc.Backoff.Node, retry.Backoff, "duration", expr.Duration)
 	if retry.Backoff == nil {
 		retry.Backoff = durationLiteral(defaultBackoff)

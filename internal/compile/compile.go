@@ -4,6 +4,7 @@
 package compile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -35,6 +36,11 @@ type Unit struct {
 	firings                        []firing
 	watched                        []mention // by an alert: a definition, and perhaps a state
 	outlets                        []outlet
+	handovers                      []handover
+	// input is the schema of its payload, or nil.
+	input *input
+	// restored says that it was accepted once, and is spared the proofs.
+	restored bool
 	// waits tells of a wait step, and pauses of a sleep, wait or approve.
 	waits, pauses bool
 	// keyless says that it starts runs without a key, which no event can find.
@@ -72,7 +78,18 @@ type read struct {
 // Document compiles one version of a definition. The unit is fit to run only if
 // there are no problems, but is always fit to Check.
 func Document(doc *spec.Document, version, revision int64) (*Unit, spec.Problems) {
-	c := &compiler{written: map[string]bool{}, unit: &Unit{Kind: doc.Kind, Header: program.Header{Name: doc.Name, Version: version, Revision: revision}, pos: doc.Pos}}
+	return document(doc, version, revision, false)
+}
+
+// Restore is Document for a stored version. It refuses only what cannot be built,
+// and attempts no proof that a run would fail, so a check that a later release adds
+// never keeps a server from starting. Put each new check behind Unit.restored.
+func Restore(doc *spec.Document, version, revision int64) (*Unit, spec.Problems) {
+	return document(doc, version, revision, true)
+}
+
+func document(doc *spec.Document, version, revision int64, restored bool) (*Unit, spec.Problems) {
+	c := &compiler{written: map[string]bool{}, unit: &Unit{restored: restored, Kind: doc.Kind, Header: program.Header{Name: doc.Name, Version: version, Revision: revision}, pos: doc.Pos}}
 	switch body := doc.Body.(type) {
 	case *spec.Flow:
 		c.unit.Program = c.flow(body)
@@ -138,6 +155,10 @@ type compiler struct {
 	unit *Unit
 	// reads holds the uses of payload and data, and stepReads those of steps.
 	reads, stepReads []read
+	// site is where the expressions in hand are worked out, and needs what they cannot do without.
+	site  *site
+	needs []need
+	typed []typed
 	// written holds the fields of data that something sets.
 	written map[string]bool
 }
@@ -151,7 +172,7 @@ func (c *compiler) expr(e spec.Expr, scope expr.Scope) *expr.Expr {
 		c.syntaxError(e.Node, err)
 		return nil
 	}
-	c.note(e.Node, compiled.Reads())
+	c.note(e.Node, compiled.Reads(), compiled)
 	return compiled
 }
 
@@ -186,7 +207,8 @@ func (c *compiler) text(n *spec.Node, scope expr.Scope, parse func(string, expr.
 		c.syntaxError(n, err)
 		return nil
 	}
-	c.note(n, t.Reads())
+	exprs, _ := t.Exprs()
+	c.note(n, t.Reads(), exprs...)
 	return t
 }
 
@@ -196,10 +218,14 @@ func (c *compiler) syntaxError(n *spec.Node, err error) {
 		offset = min(max(syntax.Offset, 0), len(n.Text))
 	}
 	const near = 6 // bytes: the parser stops at a stray character or just after it
-	c.Add(n.PosAt(offset), "expression", err.Error(), spec.TypingHint(n.Text[max(offset-near/2, 0):min(offset+near, len(n.Text))]))
+	c.Add(n.PosAt(offset), "expression", err.Error(), cmp.Or(hyphenHint(n.Text, offset), spec.TypingHint(n.Text[max(offset-near/2, 0):min(offset+near, len(n.Text))])))
 }
 
-func (c *compiler) note(n *spec.Node, reads []expr.Read) {
+func (c *compiler) note(n *spec.Node, reads []expr.Read, exprs ...*expr.Expr) {
+	for _, e := range exprs {
+		c.noteNeeds(n, e)
+		c.typed = append(c.typed, typed{node: n, expr: e})
+	}
 	finder := pathFinder{node: n}
 	for _, r := range reads {
 		switch {

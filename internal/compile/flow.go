@@ -29,6 +29,7 @@ type flowCompiler struct {
 	// keyed says that the document gives a key, even one that does not compile.
 	keyed     bool
 	listening map[listenID]bool
+	stepAt    map[*program.Step]spec.Pos
 }
 
 type listenID struct {
@@ -38,7 +39,7 @@ type listenID struct {
 
 func (c *compiler) begin(flow *program.Flow) *flowCompiler {
 	flow.Header, flow.Steps = c.unit.Header, map[string]*program.Step{}
-	return &flowCompiler{compiler: c, out: flow, listening: map[listenID]bool{}}
+	return &flowCompiler{compiler: c, out: flow, listening: map[listenID]bool{}, stepAt: map[*program.Step]spec.Pos{}}
 }
 
 func (c *compiler) flow(doc *spec.Flow) *program.Flow {
@@ -46,8 +47,10 @@ func (c *compiler) flow(doc *spec.Flow) *program.Flow {
 		Priority:    doc.Priority.Or(defaultPriority),
 		Exclusive:   doc.Exclusive.Or(false),
 		Concurrency: doc.Concurrency.Or(0),
-		Output:      c.template(doc.Output.Node, stepScope),
 	})
+	restore := c.at(&site{})
+	f.out.Output = c.template(doc.Output.Node, stepScope)
+	restore()
 	c.unit.keyless = !doc.Key.Given() && len(doc.On) > 0
 	in := f.starting(doc.On, &doc.Starting)
 	f.out.Start = f.list(doc.Steps, place{scope: stepScope})
@@ -73,7 +76,7 @@ func (c *flowCompiler) starting(on []spec.Trigger, doc *spec.Starting) *input {
 	c.listen(flow.CancelOn, flow.Key, true)
 	in := c.input(doc.Input)
 	if in != nil {
-		flow.Input = in.validate
+		flow.Input, c.unit.input = in.validate, in
 	}
 	return in
 }
@@ -89,7 +92,7 @@ func (c *flowCompiler) trigger(t spec.Trigger) {
 	case t.Event.Given() && t.Zone.Given():
 		c.Add(t.Zone.Pos(), "misplaced-field", "zone applies only to cron", "remove it")
 	case t.Event.Given():
-		c.out.Triggers = append(c.out.Triggers, program.Trigger{Pattern: c.patterns(t.Event)[0], When: c.expr(t.When, whenScope)})
+		c.out.Triggers = append(c.out.Triggers, program.Trigger{Pattern: c.patterns(t.Event)[0], When: c.condition(t.When, whenScope)})
 	case t.When.Given():
 		c.Add(t.When.Pos(), "misplaced-field", "when applies only to event", "use if on a step")
 	default:

@@ -18,6 +18,12 @@ func Check(units []*Unit, catalog *program.Catalog) spec.Problems {
 			l.actions[u.Name] = u
 		}
 	}
+	l.inputs = map[[2]string]*Unit{}
+	for _, u := range units {
+		if u.input != nil {
+			l.inputs[[2]string{u.Kind, u.Name}] = u
+		}
+	}
 	l.waiting = flowsThat(units, func(u *Unit) bool { return u.waits })
 	l.pausing = flowsThat(units, func(u *Unit) bool { return u.pauses })
 	for _, u := range units {
@@ -46,6 +52,9 @@ func Check(units []*Unit, catalog *program.Catalog) spec.Problems {
 		for _, use := range u.uses {
 			l.checkUse(u, use)
 		}
+		for _, h := range u.handovers {
+			l.checkHandover(u, h)
+		}
 		for _, f := range u.firings {
 			l.checkFiring(f)
 		}
@@ -64,6 +73,8 @@ type linker struct {
 	catalog *program.Catalog
 	owners  map[[2]string]*Unit
 	actions map[string]*Unit
+	// inputs holds the units that declare one, by kind and name.
+	inputs map[[2]string]*Unit
 	// waiting and pausing hold flows by name. See Unit.
 	waiting, pausing map[string]bool
 }

@@ -115,6 +115,7 @@ func lowerNotify(c *compiler, with arguments, undo *program.Step) program.Op {
 	op := &program.Notify{Name: c.fixedName(with, "name"), To: with.fields["to"], Data: orEmpty(with.fields["data"]), Undo: undo}
 	if op.Name != "" {
 		c.unit.notifications = append(c.unit.notifications, mention{op.Name, with.Get("name").Pos()})
+		c.handOver("notification", mention{op.Name, with.Get("name").Pos()}, with.Get("data"), op.Data)
 	}
 	c.checkReceivers(with.Get("to"))
 	return op

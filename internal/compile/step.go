@@ -69,13 +69,15 @@ func (c *flowCompiler) declare(id string, pos spec.Pos, at place) *program.Step 
 		c.Add(pos, "duplicate-step", "another step of this "+c.unit.Kind+" has the id "+spec.Quote(id), "rename or remove one")
 	}
 	step := &program.Step{ID: id, Within: at.within}
-	c.out.Steps[id], at.siblings[id] = step, step
+	c.out.Steps[id], at.siblings[id], c.stepAt[step] = step, step, pos
 	return step
 }
 
 // step fills in a declared step, whose Next is so far the one below it.
 func (c *flowCompiler) step(doc *spec.Step, step *program.Step, at place) {
-	step.If = c.expr(doc.If, at.scope)
+	defer c.at(&site{step, arriving})()
+	step.If = c.condition(doc.If, at.scope)
+	c.site.phase = working
 	if doc.Next.Given() {
 		step.Next = c.edge(doc.Next, at)
 	}
@@ -172,7 +174,9 @@ func (c *flowCompiler) op(doc *spec.Step, step *program.Step, at place) program.
 		return c.each(doc, step, at)
 	case "call":
 		c.unit.calls = append(c.unit.calls, mention{doc.Call.Text, doc.Call.Pos()})
-		return &program.Invoke{Flow: doc.Call.Text, With: orEmpty(c.template(doc.With.Node, at.scope))}
+		op := &program.Invoke{Flow: doc.Call.Text, With: orEmpty(c.template(doc.With.Node, at.scope))}
+		c.handOver("flow", mention{op.Flow, doc.Call.Pos()}, doc.With.Node, op.With)
+		return op
 	case "fail":
 		return &program.Fail{Message: c.template(doc.Fail.Node, at.scope)}
 	case "suppress":
@@ -197,7 +201,8 @@ func (c *flowCompiler) switchOp(doc *spec.Step, at place) program.Op {
 		if !entry.When.Given() && i < len(doc.Switch)-1 {
 			c.Add(entry.Pos(), "unreachable", "this case has no when, so those after it are never reached", "move the default to the end")
 		}
-		op.Cases = append(op.Cases, program.Case{When: c.expr(entry.When, at.scope), To: c.edge(entry.Next, at)})
+		c.site.phase = working + i
+		op.Cases = append(op.Cases, program.Case{When: c.condition(entry.When, at.scope), To: c.edge(entry.Next, at)})
 	}
 	return op
 }
@@ -232,9 +237,9 @@ func (c *flowCompiler) wait(doc *spec.Wait) program.Op {
 	op := &program.Wait{Patterns: c.patterns(doc.Event...), Key: c.out.Key}
 	if doc.Key.Given() {
 		// Its payload is the awaited event's, which the flow's input does not describe.
-		reads := c.reads
+		reads, typed := c.reads, c.typed
 		op.Key = c.expr(doc.Key, KeyScope)
-		c.reads = reads
+		c.reads, c.typed = reads, typed
 	}
 	if c.unit.keyless || !c.keyed && !doc.Key.Given() {
 		c.needsKey(doc.Pos(), "wait matches events to runs")
@@ -259,7 +264,7 @@ func (c *flowCompiler) each(doc *spec.Step, step *program.Step, at place) progra
 	if len(doc.Steps) == 0 {
 		c.Add(doc.Pos(), "missing-field", "each needs steps", "add the steps for one item beside it")
 	}
-	op := &program.Each{Items: c.expr(doc.Each, at.scope), Concurrency: doc.Concurrency.Or(1)}
+	op := &program.Each{Items: c.exprOf("array", doc.Each, at.scope), Concurrency: doc.Concurrency.Or(1)}
 	op.Start = c.list(doc.Steps, place{within: step, scope: at.scope.With(expr.Item, expr.Index), concurrent: at.concurrent || op.Concurrency > 1})
 	return op
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 
 	"baton.example/baton/internal/compile"
@@ -135,17 +134,14 @@ func (s *state) has(doc *spec.Document) bool {
 	return e != nil && e.Hash == doc.Hash
 }
 
-// compileStored applies no limits, as they may have been higher at the save.
 func compileStored(d Definition) (*compile.Unit, error) {
-	file := spec.File{Name: d.label(), Text: []byte(d.Source)}
-	docs, problems := spec.Parse(spec.Limits{Bytes: math.MaxInt, Nesting: math.MaxInt}, file)
-	var unit *compile.Unit
-	if len(docs) == 1 {
-		unit, problems = compile.Document(docs[0], d.Version, d.Revision)
+	doc, err := d.Document()
+	if err != nil {
+		return nil, err
 	}
-	if unit == nil || len(problems) > 0 {
-		// Not wrapped: these are no mistakes of whoever is saving now.
-		return nil, fmt.Errorf("the stored version %d of %s does not compile: %s", d.Version, d.Ref(), problems.Error())
+	unit, problems := compile.Restore(doc, d.Version, d.Revision)
+	if len(problems) > 0 {
+		return nil, d.unusable(problems)
 	}
 	return unit, nil
 }
