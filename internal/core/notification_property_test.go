@@ -2,6 +2,7 @@ package core_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -65,7 +66,7 @@ func (p *providers) follow(t *rapid.T, change core.Change) {
 
 func (p *providers) followLimit(t *rapid.T, run *core.Run, page *core.Page) {
 	for _, e := range page.Entries {
-		if e.Step != "limit" || e.Outcome != core.StepSucceeded || run.Telling.Resent {
+		if e.Step != "limit" || e.Outcome != core.StepSucceeded || run.Telling.Resent || strings.Contains(e.Note, "never dropped") {
 			continue
 		}
 		passes := append(p.passes[run.Receiver], page.At)

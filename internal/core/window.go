@@ -38,6 +38,11 @@ func (r *runner) limit(v *evaluator, step *program.Step, op *program.Limit) {
 		r.succeed(t, step, &Entry{Note: "an operator's resend is not limited"})
 		return
 	}
+	if r.Part > 0 && op.Over == program.Drop {
+		// Dropping it would leave a matter that nobody has answered with nobody above knowing.
+		r.succeed(t, step, &Entry{Note: "an escalation is never dropped"})
+		return
+	}
 	w := edit[Window](r.tx, r.windowKey())
 	after := func(times []Time) Time {
 		if len(times) < op.Count {
