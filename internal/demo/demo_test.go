@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
+	"net/http"
 	"net/http/httptest"
 	"path/filepath"
 	"strings"
@@ -54,7 +55,7 @@ func TestTheTrickleGivesAPersonSomethingToDo(t *testing.T) {
 		return min(needs.Failed.Count, needs.DeadLetters.Count, needs.Approvals.Count, needs.Unanswered.Count) > 0
 	}
 	err = demo.Trickle(ctx, time.Tick(time.Millisecond), func(ctx context.Context, id, eventType string, data map[string]any) error {
-		request, answer := httptest.NewRequest("GET", "/api/v1/overview", nil), httptest.NewRecorder()
+		request, answer := httptest.NewRequest(http.MethodGet, "/api/v1/overview", nil), httptest.NewRecorder()
 		request.Header.Set("Authorization", "Bearer "+token)
 		node.Handler().ServeHTTP(answer, request)
 		var overview api.Overview

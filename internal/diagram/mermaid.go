@@ -70,10 +70,10 @@ func stateDiagram(g *Graph) string {
 	var arrows [][2]string
 	labels, initial, stays := map[[2]string][]string{}, map[string]string{}, map[string][]string{}
 	for _, e := range g.Edges {
-		switch arrow := [2]string{e.From, e.To}; {
-		case e.Kind == "initial":
+		switch arrow := [2]string{e.From, e.To}; e.Kind {
+		case "initial":
 			initial[e.From] = e.To
-		case e.Kind == "stay":
+		case "stay":
 			stays[e.From] = append(stays[e.From], "↻"+e.Label)
 		default:
 			if labels[arrow] == nil {

@@ -287,7 +287,7 @@ func (j *judge) called(n *simNode, call action.Call, reaches bool) string {
 		j.violate(doubtIsNotRepeated, "%s is sent again", key)
 	case run != nil && strings.HasPrefix(url, shopURL) && url != fmt.Sprint(shopURL, run.Revision):
 		j.violate(runsKeepTheirVersion, "run %s of revision %d calls %s", run.ID, run.Revision, url)
-	case call.Step == "echo" && !(strings.Contains(request, awkward) && strings.Contains(request, simSecret)):
+	case call.Step == "echo" && (!strings.Contains(request, awkward) || !strings.Contains(request, simSecret)):
 		j.violate(dataIsUnchanged, "%s is sent as %s", awkward, request)
 	}
 	name := fmt.Sprint("r", len(j.receipts))

@@ -103,7 +103,8 @@ func (s *simulation) disturb(n *simNode) {
 	case "lapsed leases": // The database's clock has jumped.
 		clear(s.db.leases)
 	case "clock jump":
-		n.skew += oneOf[time.Duration](s, 1, -1) * s.upTo(oneOf(s, time.Second, 2*time.Minute, 2*time.Hour))
+		jump := s.upTo(oneOf(s, time.Second, 2*time.Minute, 2*time.Hour))
+		n.skew += oneOf(s, jump, -jump)
 	case "time passes":
 		s.epoch = s.epoch.Add(s.upTo(100 * time.Second))
 		s.sweep()

@@ -14,7 +14,7 @@ import {
   type ReactFlowProps,
 } from "@xyflow/react";
 import "@xyflow/react/dist/style.css";
-import { useMemo, type ReactNode } from "react";
+import { useMemo, useState, type ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import type { Tone } from "../ui/tone";
 import { useDark } from "../ui/Theme";
@@ -33,7 +33,7 @@ export interface Look {
 }
 
 type PlaceNode = Node<{ node: GraphNode; look: Look; pick?: (node: GraphNode) => void }>;
-type LineEdge = Edge<{ line: Line }>;
+type LineEdge = Edge<{ line: Line; labelled: boolean }>;
 
 interface GraphProps extends Omit<ReactFlowProps, "nodes" | "edges" | "height"> {
   drawing: Drawing;
@@ -44,12 +44,13 @@ interface GraphProps extends Omit<ReactFlowProps, "nodes" | "edges" | "height"> 
 }
 
 /** Below this zoom the labels cannot be read, so a large graph opens on a part. */
-const readable = 0.62;
+const readable = 0.7;
 
 export function Graph({ drawing, height, look, taken, onPick, ...flow }: GraphProps) {
   const { t } = useTranslation();
   const [dark] = useDark();
   const layout = useMemo(() => layOut(drawing), [drawing]);
+  const [pointed, setPointed] = useState<string>();
   const places = layout.nodes.map(({ node, x, y, ...size }): PlaceNode => {
     return { id: node.id, type: "place", position: { x, y }, ...size, data: { node, look: look?.(node) ?? {}, pick: onPick } };
   });
@@ -58,7 +59,8 @@ export function Graph({ drawing, height, look, taken, onPick, ...flow }: GraphPr
   });
   const edges = layout.lines.map((line): LineEdge => {
     const [{ from, to, kind }] = line.edges;
-    const on = taken && line.edges.some(taken);
+    const near = layout.dense && [from, line.id].includes(pointed ?? places.find((place) => place.data.look.lit)?.id ?? "");
+    const on = near || (taken && line.edges.some(taken));
     const markerEnd = { type: MarkerType.ArrowClosed, color: on ? "var(--ant-color-primary)" : "var(--ant-color-text-tertiary)" };
     return {
       id: line.id,
@@ -67,7 +69,7 @@ export function Graph({ drawing, height, look, taken, onPick, ...flow }: GraphPr
       type: "line",
       className: `edge-${kind} ${on ? "taken" : ""}`,
       markerEnd,
-      data: { line },
+      data: { line, labelled: near || !layout.dense },
     };
   });
   return (
@@ -83,6 +85,10 @@ export function Graph({ drawing, height, look, taken, onPick, ...flow }: GraphPr
         nodesFocusable={false}
         edgesFocusable={false}
         minZoom={0.1}
+        onNodeMouseEnter={(_, node) => setPointed(node.id)}
+        onEdgeMouseEnter={(_, edge) => setPointed(edge.id)}
+        onNodeMouseLeave={() => setPointed(undefined)}
+        onEdgeMouseLeave={() => setPointed(undefined)}
         proOptions={{ hideAttribution: true }}
         ariaLabelConfig={{
           "controls.zoomIn.ariaLabel": t("Zoom in"),
@@ -92,11 +98,10 @@ export function Graph({ drawing, height, look, taken, onPick, ...flow }: GraphPr
         onInit={async (view) => {
           await view.fitView({ maxZoom: 1, padding: 0.04 });
           const focus = places.find((place) => place.data.look.lit) ?? places[0];
-          if (view.getZoom() >= readable || !focus) return;
-          const whole = view.getViewport();
+          if (view.getZoom() >= (layout.dense ? readable / 2 : readable) || !focus) return;
           await view.fitView({ nodes: [focus], minZoom: readable, maxZoom: readable });
           // Near the top of the graph, centring would leave half of the view empty.
-          await view.setViewport({ ...view.getViewport(), y: Math.min(view.getViewport().y, Math.max(whole.y, 16)) });
+          await view.setViewport({ ...view.getViewport(), y: Math.min(view.getViewport().y, 16) });
         }}
         {...flow}
       >
@@ -144,11 +149,12 @@ function Wire({ data, markerEnd }: EdgeProps<LineEdge>) {
       <BaseEdge path={pathThrough(points)} markerEnd={markerEnd} />
       <EdgeLabelRenderer>
         <div className="edge-label" style={{ transform: `translate(-50%, -50%) translate(${labelAt.x}px, ${labelAt.y}px)` }}>
-          {labels.map((label) => (
-            <div key={label} title={label}>
-              {label}
-            </div>
-          ))}
+          {data.labelled &&
+            labels.map((label) => (
+              <div key={label} title={label}>
+                {label}
+              </div>
+            ))}
         </div>
       </EdgeLabelRenderer>
     </>

@@ -33,6 +33,8 @@ export interface Layout {
   /** The boxes around steps and states that hold others, outermost first. */
   frames: (Box & { id: string })[];
   lines: Line[];
+  /** Whether the labels of the lines have no room of their own. */
+  dense: boolean;
 }
 
 export const isDot = (node: GraphNode) => ["start", "end", "join"].includes(node.kind);
@@ -47,13 +49,15 @@ function widthOf(text: string): number {
 export function layOut(drawing: Drawing): Layout {
   const nodes = drawing.nodes ?? [];
   const g = new dagre.graphlib.Graph({ compound: true, multigraph: true });
-  g.setGraph({ nodesep: 22, ranksep: 30, edgesep: 10 });
+  // A state diagram has too many edges to make room for all their labels. They show when pointed at.
+  const dense = drawing.edges?.some((edge) => edge.kind === "transition") ?? false;
+  g.setGraph({ nodesep: 22, ranksep: dense ? 18 : 30, edgesep: 10 });
 
   // dagre joins no edge to a frame, so a parent is a node of its own inside its frame.
   const parents = new Set(nodes.map((node) => node.parent));
   const frameOf = (id: string) => `${id}/frame`;
   for (const node of nodes) {
-    g.setNode(node.id, isDot(node) ? { width: 16, height: 16 } : { width: 176, height: 48 });
+    g.setNode(node.id, isDot(node) ? { width: 16, height: 16 } : { width: 176, height: dense ? 42 : 48 });
     const outermost = parents.has(node.id) ? frameOf(node.id) : node.id;
     if (outermost !== node.id) {
       g.setNode(outermost, {});
@@ -73,8 +77,10 @@ export function layOut(drawing: Drawing): Layout {
   for (const line of lines.values()) {
     const [{ from, to, kind }] = line.edges;
     line.labels = [...new Set(line.edges.flatMap((edge) => edge.label ?? []))];
-    const width = Math.min(labelWidth, Math.max(0, ...line.labels.map(widthOf)));
-    g.setEdge(from, to, { width, height: 15 * line.labels.length, labelpos: "c", weight: kind === "next" ? 3 : 1 }, line.id);
+    const room = dense
+      ? { width: 1, height: 1 }
+      : { width: Math.min(labelWidth, Math.max(0, ...line.labels.map(widthOf))), height: 15 * line.labels.length };
+    g.setEdge(from, to, { ...room, labelpos: "c", weight: kind === "next" ? 3 : 1 }, line.id);
   }
   dagre.layout(g);
 
@@ -83,6 +89,7 @@ export function layOut(drawing: Drawing): Layout {
     return { x: x - width / 2, y: y - height / 2, width, height };
   };
   return {
+    dense,
     nodes: nodes.map((node) => ({ ...boxOf(node.id), node })),
     frames: nodes.filter((node) => parents.has(node.id)).map((node) => ({ ...boxOf(frameOf(node.id)), id: frameOf(node.id) })),
     lines: [...lines.values()].map((line) => {

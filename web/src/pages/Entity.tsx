@@ -1,15 +1,15 @@
+import { useQuery } from "@tanstack/react-query";
 import { Alert, Card, Descriptions, Form, Select, Tag } from "antd";
 import { useTranslation } from "react-i18next";
 import { Link, useParams } from "react-router";
-import { api, type Schemas } from "../api/client";
-import { useFilters, usePages } from "../api/hooks";
+import { api, body, type Schemas } from "../api/client";
+import { live, useFilters } from "../api/hooks";
 import { optionalJSON } from "../api/json";
 import { useRole } from "../api/session";
 import { useWord } from "../i18n";
 import { Heading, Json, machinePath, RunLink, searchPath, Status, When } from "../ui/bits";
 import { Ask, JsonField } from "../ui/forms";
 import { Loaded } from "../ui/Loaded";
-import { More } from "../ui/PagedTable";
 import { Value } from "./run/History";
 
 type Detail = Schemas["EntityDetail"];
@@ -19,13 +19,15 @@ export default function Entity() {
   const { name = "" } = useParams();
   const [{ key = "" }] = useFilters("key");
   const operator = useRole("operator");
-  const query = usePages(["entity", name, key], (cursor) =>
-    api.GET("/api/v1/machines/{name}/{key}", { params: { path: { name, key }, query: { cursor, newest: true } } }),
-  );
+  const query = useQuery({
+    queryKey: ["entity", name, key],
+    queryFn: () =>
+      body(api.GET("/api/v1/machines/{name}/{key}", { params: { path: { name, key }, query: { newest: true, limit: 500 } } })),
+    refetchInterval: live,
+  });
   return (
     <Loaded query={query}>
-      {({ pages }) => {
-        const entity = pages[0] as Detail;
+      {(entity) => {
         const actions = (
           <>
             <Link to={searchPath(key)} style={{ alignSelf: "center" }}>
@@ -59,13 +61,10 @@ export default function Entity() {
               </div>
               <Card size="small" title={t("History, newest first")}>
                 <ol className="timeline">
-                  {pages
-                    .flatMap((page) => page.history ?? [])
-                    .map((move, i) => (
-                      <Move key={i} move={move} />
-                    ))}
+                  {entity.history.toReversed().map((move, i) => (
+                    <Move key={i} move={move} />
+                  ))}
                 </ol>
-                <More query={query} />
               </Card>
             </div>
           </>
@@ -98,7 +97,7 @@ function Move({ move }: { move: Schemas["Move"] }) {
   return (
     <li>
       <div className="line">
-        <strong>{move.event}</strong>
+        {move.event && <strong>{move.event}</strong>}
         <Status of={move.outcome} />
         <span>{[move.from, move.to].filter(Boolean).join(" → ")}</span>
         <When at={move.at} exact />

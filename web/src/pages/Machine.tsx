@@ -59,12 +59,16 @@ export default function Machine() {
     <>
       <Heading extra={<Link to={definitionPath("machine", name)}>{t("Definition")}</Link>}>{name}</Heading>
       <div className="columns wide-first">
-        <Card size="small" title={t("States, with their flow in the last hour")}>
+        <Card
+          size="small"
+          title={t("States, with their flow in the last hour")}
+          extra={<span className="quiet">{t("Point at a state to see its events")}</span>}
+        >
           <Loaded query={useGraph("machine", name)}>
             {(graph) => (
               <Graph
                 drawing={graph}
-                height="calc(100vh - 190px)"
+                height="max(760px, 100vh - 190px)"
                 look={({ id }) => look(states.find((count) => count.state === id))}
                 onPick={({ id }) => setFilters({ state: id === state || id.startsWith("/") ? undefined : id })}
               />
@@ -76,7 +80,7 @@ export default function Machine() {
             query={entities}
             rowKey="key"
             empty={t("No entity matches.")}
-            scroll={{ y: "calc(100vh - 262px)" }}
+            scroll={{ y: "max(688px, 100vh - 262px)" }}
             columns={[
               { title: t("Key"), ellipsis: true, render: (_, { key }) => <Link to={entityPath(name, key)}>{key}</Link> },
               {

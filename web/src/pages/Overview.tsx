@@ -12,7 +12,7 @@ import { NeedsPerson } from "./overview/NeedsPerson";
 
 export default function Overview() {
   const { t } = useTranslation();
-  const [{ since = "1h" }, setFilters] = useFilters("since");
+  const [{ since = "15m" }, setFilters] = useFilters("since");
   const overview = useQuery({
     queryKey: ["overview", since],
     queryFn: () => body(api.GET("/api/v1/overview", { params: { query: { since } } })),

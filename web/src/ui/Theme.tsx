@@ -8,6 +8,8 @@ const Dark = createContext<[boolean, (dark: boolean) => void]>([false, () => und
 
 export const useDark = () => use(Dark);
 
+const readableOnWhite = { colorSuccess: "#2b9a3e", colorWarning: "#cf7d00", colorError: "#d9363e" };
+
 function prefersDark(): boolean {
   const chosen = localStorage.getItem("theme");
   return chosen ? chosen === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
@@ -30,7 +32,11 @@ export function Theme({ children }: { children: ReactNode }) {
         button={{ autoInsertSpace: false }}
         theme={{
           algorithm: dark ? theme.darkAlgorithm : theme.defaultAlgorithm,
-          token: { colorPrimary: dark ? "#5b82ff" : "#2f5bea", colorLink: dark ? "#8aa6ff" : "#2f5bea" },
+          token: {
+            colorPrimary: dark ? "#5b82ff" : "#2f5bea",
+            colorLink: dark ? "#8aa6ff" : "#2f5bea",
+            ...(dark ? {} : readableOnWhite),
+          },
         }}
       >
         <App>{children}</App>

@@ -20,7 +20,14 @@ export function RunGraph({ run, history, onPick }: Props) {
       <Loaded query={useGraph(run.kind, run.name, run.version)}>
         {(graph) => {
           const drawing: Drawing = graph.rows?.find(({ row }) => row === run.row) ?? graph;
-          return <Graph drawing={drawing} height={460} {...trace(drawing, run, history)} onPick={(node) => onPick(node.id)} />;
+          return (
+            <Graph
+              drawing={drawing}
+              height="max(380px, 100vh - 360px)"
+              {...trace(drawing, run, history)}
+              onPick={(node) => onPick(node.id)}
+            />
+          );
         }}
       </Loaded>
     </Card>

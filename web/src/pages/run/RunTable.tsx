@@ -1,5 +1,5 @@
 import type { InfiniteData, UseInfiniteQueryResult } from "@tanstack/react-query";
-import type { TableProps } from "antd";
+import { Tag, type TableProps } from "antd";
 import { useTranslation } from "react-i18next";
 import { Link } from "react-router";
 import type { Schemas } from "../../api/client";
@@ -39,8 +39,7 @@ export function Why({ run }: { run: Run }) {
   const wait = run.waiting?.[0];
   return (
     <span title={run.reason}>
-      {run.receiver && `→ ${run.receiver} `}
-      {run.reason || (wait && <Waiting wait={wait} />)}
+      {run.receiver && <Tag>{run.receiver}</Tag>} {run.reason || (wait && <Waiting wait={wait} />)}
     </span>
   );
 }
