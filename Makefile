@@ -56,3 +56,19 @@ SEEDS := 10000
 .PHONY: simulate
 simulate:
 	GOGC=400 go test -count=1 -v -timeout 0 -run '^TestSimulation' ./internal/engine -seeds $(SEEDS)
+
+# dist writes an archive for each platform, and their checksums, to dist/.
+VERSION = $(shell git describe --tags --always --dirty)
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+.PHONY: dist
+dist:
+	@set -e; rm -rf dist; version='$(VERSION)'; : "$${version:?outside a git clone, run make dist VERSION=v1.2.3}"; \
+	for platform in $(PLATFORMS); do \
+		os=$${platform%/*}; arch=$${platform#*/}; name=baton-$$version-$$os-$$arch; echo "dist/$$name"; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -o "dist/$$name/" \
+			-ldflags "-s -w -X baton.example/baton/internal/api.release=$$version" ./cmd/baton; \
+		cp -R README.md README.zh-CN.md CHANGELOG.md docs "dist/$$name"; \
+		find examples -name '*.yaml' | tar -cf - -T - | tar -xf - -C "dist/$$name"; \
+		(cd dist; if [ $$os = windows ]; then zip -qr "$$name.zip" "$$name"; else tar -czf "$$name.tar.gz" "$$name"; fi; rm -r "$$name"); \
+	done
+	cd dist && shasum -a 256 baton-* >SHA256SUMS

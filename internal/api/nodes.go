@@ -16,8 +16,14 @@ import (
 // reportEvery is how old a node's account of itself may be.
 const reportEvery = 2 * time.Second
 
-// Build is the version that the go command recorded when it built the program.
+// release is set by the linker in "make dist".
+var release string
+
+// Build is the release's version, or else the one that the go command recorded.
 var Build = sync.OnceValue(func() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
