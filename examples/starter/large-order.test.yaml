@@ -13,4 +13,4 @@ steps:
   - {send: order.created, data: {orderId: 8, amount: 6000}}
   - advance: 1d
   - expect:
-      runs: {key: 8, status: succeeded, path: [review, decline]}
+      runs: {key: 8, status: succeeded, path: [review (timed_out), decline]}

@@ -23,7 +23,7 @@ func (a *app) check() *cobra.Command {
 			return err
 		}
 		report := check.Files(spec.Limits{}, nil, files...)
-		summary := fmt.Sprintf("%s and %s in %s", count(report.Errors, "error"), count(report.Warnings, "warning"), count(len(report.Documents), "readable definition"))
+		summary := fmt.Sprintf("%s and %s in %s", count(report.Errors, "error"), count(report.Warnings, "warning"), count(len(report.Documents), "readable document"))
 		failed := report.Errors > 0 || *strict && report.Warnings > 0
 		err = a.print(api.CheckedOf(report), func() {
 			for _, finding := range report.Findings {
