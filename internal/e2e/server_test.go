@@ -55,16 +55,19 @@ func serve(t *testing.T, dsn, definitions string, env ...string) *server {
 		t.Fatal(err)
 	}
 	s.args = []string{"serve", rules, "--listen", s.addr, "--db", dsn}
-	t.Cleanup(func() {
-		if s.cmd != nil {
-			_ = s.signal(syscall.SIGKILL)
-		}
-		if t.Failed() {
-			t.Logf("the server's log:\n%s", s.log())
-		}
-	})
+	t.Cleanup(s.kill)
 	s.start()
 	return s
+}
+
+// kill ends the process if it still runs, and shows its log if the test has failed.
+func (s *server) kill() {
+	if s.cmd != nil {
+		_ = s.signal(syscall.SIGKILL)
+	}
+	if s.t.Failed() {
+		s.t.Logf("the server's log:\n%s", s.log())
+	}
 }
 
 func (s *server) start() {
