@@ -68,7 +68,7 @@ dist:
 		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -o "dist/$$name/" \
 			-ldflags "-s -w -X baton.example/baton/internal/api.release=$$version" ./cmd/baton; \
 		cp -R README.md README.zh-CN.md CHANGELOG.md docs "dist/$$name"; \
-		find examples -name '*.yaml' | tar -cf - -T - | tar -xf - -C "dist/$$name"; \
+		find examples -type f ! -name '*.go' | tar -cf - -T - | tar -xf - -C "dist/$$name"; \
 		(cd dist; if [ $$os = windows ]; then zip -qr "$$name.zip" "$$name"; else tar -czf "$$name.tar.gz" "$$name"; fi; rm -r "$$name"); \
 	done
 	cd dist && shasum -a 256 baton-* >SHA256SUMS
