@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"net/url"
 	"strings"
 	"testing"
@@ -19,6 +20,7 @@ import (
 	"baton.example/baton/internal/auth"
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/engine"
+	"baton.example/baton/internal/telemetry"
 	"baton.example/baton/internal/testenv"
 )
 
@@ -81,7 +83,7 @@ func TestLimitsAreNamed(t *testing.T) {
 func TestMistakesInRequestsAreProblems(t *testing.T) {
 	c := open(t, baton.Options{})
 	c.refused(404, "no such route", "GET nothing", "")
-	c.refused(404, "no such route", "GET /", "")
+	c.refused(404, "no such route", "GET /nowhere", "")
 	c.refused(405, "takes POST", "GET events", "")
 	c.refused(404, "not an id", "GET runs/7", "")
 	c.refused(404, "no run", "GET runs/0000000000001?wait=1m", "")
@@ -126,7 +128,8 @@ func (busyEngine) Do(context.Context, ...core.Message) ([]engine.Reply, error) {
 
 func TestBusyIs429(t *testing.T) {
 	server := httptest.NewServer(api.New(api.Config{
-		Engine: busyEngine{}, Tokens: auth.New(nil, adminToken), Limits: core.DefaultLimits(), RequestBytes: 100, RequestEvents: 1,
+		Telemetry: telemetry.New(telemetry.Config{Getenv: os.Getenv}),
+		Engine:    busyEngine{}, Tokens: auth.New(nil, adminToken), Limits: core.DefaultLimits(), RequestBytes: 100, RequestEvents: 1,
 	}))
 	defer server.Close()
 	c := client{T: t, url: server.URL, token: adminToken}

@@ -45,6 +45,26 @@ func lists(ctx context.Context, r *harness.Round) error {
 		}
 		r.Result.P50[list.name] = harness.PercentileMS(took, 50)
 	}
+	return s.timeConsole(ctx, r)
+}
+
+// timeConsole times what the console's pages ask for, beside the lists.
+func (s server) timeConsole(ctx context.Context, r *harness.Round) error {
+	newest, err := s.firstPage(ctx, "limit=1")
+	if err != nil {
+		return err
+	}
+	for name, path := range map[string]string{
+		"overview": "/overview?since=15m", "run": "/runs/" + newest[0].ID, "search": "/search?q=" + harness.Orders("finished", 0, 1)[0].ID,
+	} {
+		took, err := harness.FanOut(ctx, 1, r.Serial, func(ctx context.Context, _, _ int) error {
+			return harness.Get(ctx, s.api+path, new(struct{}))
+		})
+		if err != nil {
+			return err
+		}
+		r.Result.P50[name] = harness.PercentileMS(took, 50)
+	}
 	return nil
 }
 

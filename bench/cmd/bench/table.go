@@ -91,11 +91,14 @@ var table = []row{
 	variation("waits", "A wait for a second event, then one call", "", 12_000),
 	variation("slow", "W1 with a 50 ms target", " -serial 5", 2000),
 	variation("batch", "W1 with 100 events a request", "", 20_000),
-	list("newest", "newest runs"),
-	list("name", "by flow"),
-	list("status", "by status"),
-	list("key", "by key"),
-	list("none", "by flow and status, no match"),
+	list("newest", "list the newest"),
+	list("name", "list by flow"),
+	list("status", "list by status"),
+	list("key", "list by key"),
+	list("none", "list by flow and status, no match"),
+	list("overview", "the overview"),
+	list("run", "one run"),
+	list("search", "search by key"),
 }
 
 // variation compares the rate of one of Baton's other workloads with that of W1.
@@ -104,10 +107,10 @@ func variation(workload, title, args string, n int) row {
 		of: rate(job{peer: baton, args: "-workload " + workload + args, n: n}), against: percent("W1", rate(w1))}
 }
 
-// list compares a query of the list route on the big store and on a small one.
+// list compares a query on the big store and on a small one.
 func list(query, title string) row {
-	return row{group: "wide", id: "lists", title: "List of two million runs, " + title + ", p50",
-		of: p50Of(listBig, query), against: times("2,000 runs", p50Of(listSmall, query))}
+	return row{group: "wide", id: "lists", title: "Among two million runs, " + title + ", p50",
+		of: p50Of(listBig, query), against: times("2,000 runs", p50Of(listSmall, query)), must: atMost(2)}
 }
 
 func rate(j job) figure {
