@@ -42,11 +42,13 @@ type masking struct {
 
 // mask is what every answer goes through.
 func mask[Answer any](ctx context.Context, s *Server, caller auth.Caller, answer Answer) (Answer, error) {
-	if len(s.Mask) == 0 || caller.Role != auth.Viewer {
+	if !s.masks(caller) {
 		return answer, nil
 	}
 	return maskAnswer(ctx, s, answer)
 }
+
+func (s *Server) masks(caller auth.Caller) bool { return len(s.Mask) > 0 && caller.Role == auth.Viewer }
 
 func maskAnswer[Answer any](ctx context.Context, s *Server, answer Answer) (Answer, error) {
 	var none Answer

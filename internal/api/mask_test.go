@@ -89,8 +89,16 @@ func TestNoRouteShowsAViewerAMaskedValue(t *testing.T) {
 		ok[any](c, "PUT blocklist/13500135222", "")
 		c.eventually("the entity is overdue", func() bool { return ok[api.Entity](c, "GET machines/person/"+phone, "").Overdue })
 
+		const draft = "{kind: flow, name: ask, on: [{event: leak}], steps: [{id: a, set: {a: 1}}]}"
+		ok[any](c, "PUT definitions?canary=50", draft)
+		ok[any](c, "PUT actions/greet", "{}")
+		ok[any](c, "PUT blocklist/u9", "")
+		bodies := map[string]string{
+			"POST /api/v1/check":                        draft,
+			"POST /api/v1/notifications/{name}/preview": `{"to": {"id": "u1"}, "data": {"text": "a test"}}`,
+		}
 		values := map[string][]string{
-			"{name}": {"person", "leak", "hello"}, "{key}": {phone}, "{kind}": {"flow"}, "{receiver}": {"u1"}, "{address}": {"u1"},
+			"{name}": {"person", "leak", "hello"}, "{key}": {phone}, "{kind}": {"flow"}, "{receiver}": {"u1"}, "{address}": {"u9"},
 			"search": {"search?q=e1", "search?q=" + failing, "search?q=" + phone},
 		}
 		for _, list := range []string{"runs", "dead-letters"} {
@@ -99,6 +107,7 @@ func TestNoRouteShowsAViewerAMaskedValue(t *testing.T) {
 			}
 		}
 		viewer, operator, guarded := c.as("viewer"), c.as("operator"), map[string]bool{}
+		forbidden := []string{"GET /api/v1/blocklist", "GET /api/v1/runs/{id}/test"}
 		for route, roles := range access { // Another test holds this table to the API.
 			if !strings.Contains(roles, "viewer") || roles == anyone {
 				continue
@@ -114,18 +123,20 @@ func TestNoRouteShowsAViewerAMaskedValue(t *testing.T) {
 				lines = slices.Compact(filled)
 			}
 			for _, line := range lines {
-				seen, plain := viewer.do(line, ""), operator.do(line, "")
-				if plain.status != http.StatusOK {
-					continue
-				}
-				if leaks(seen.body) || seen.status != http.StatusOK && route != "GET /api/v1/blocklist" {
+				seen, plain := viewer.do(line, bodies[route]), operator.do(line, bodies[route])
+				if leaks(seen.body) || seen.status != plain.status && !slices.Contains(forbidden, route) {
 					c.Errorf("%s: %d %s", line, seen.status, seen.body)
 				}
-				guarded[route] = guarded[route] || leaks(plain.body)
+				if plain.status < 300 {
+					guarded[route] = guarded[route] || leaks(plain.body)
+				}
+			}
+			if _, answered := guarded[route]; !answered {
+				c.Errorf("%s refused every request, so its answer was not looked at", route)
 			}
 		}
 		for _, route := range []string{
-			"runs", "runs/{id}", "machines/{name}", "machines/{name}/{key}", "dead-letters/{id}", "inbox/{receiver}", "blocklist", "overview", "search",
+			"runs", "runs/{id}", "runs/{id}/test", "machines/{name}", "machines/{name}/{key}", "dead-letters/{id}", "inbox/{receiver}", "blocklist", "overview", "search",
 		} {
 			if !guarded["GET /api/v1/"+route] {
 				c.Errorf("%s had nothing to hide", route)

@@ -202,6 +202,9 @@ func triedOf(stage *scenario.Stage) Tried {
 }
 
 func (s *Server) exportRun(ctx context.Context, in *ByID) (exported scenario.Exported, err error) {
+	if s.masks(callerOf(ctx)) { // A test is text, and holds the data of other runs too.
+		return exported, problemf(http.StatusForbidden, "a test needs the run's real data, so with --mask a viewer may not export one")
+	}
 	id, err := in.parse()
 	if err != nil {
 		return exported, err
