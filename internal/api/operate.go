@@ -62,6 +62,7 @@ func (b Migration) message() core.Operate {
 type Report struct {
 	Done    []string  `json:"done"`
 	Refused []Refused `json:"refused"`
+	Started []string  `json:"started,omitempty" doc:"The new runs of a resend, in the order of done."`
 	DryRun  bool      `json:"dry_run,omitempty" doc:"Nothing was changed: done lists what would have been."`
 	Next    Cursor    `json:"next" nullable:"true" doc:"Repeat the request with this cursor until it is null."`
 }
@@ -197,6 +198,9 @@ func (s *Server) operateMany(ctx context.Context, message core.Operate, version 
 	for i, reply := range replies {
 		if id := runs[i].ID.String(); reply.Err == nil {
 			report.Done = append(report.Done, id)
+			if message.Op == core.OpResend && !how.DryRun {
+				report.Started = append(report.Started, reply.Value.(*core.Run).ID.String())
+			}
 		} else {
 			report.Refused = append(report.Refused, Refused{id, reply.Err.Error()})
 		}

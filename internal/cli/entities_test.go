@@ -48,7 +48,8 @@ func TestNotify(t *testing.T) {
 	s.prints("^ID[^\n]*\n1 [^\n]*hi 1 "+s.env["BATON_URL"]+`/a/\w+\n$`, "inbox", "list", "u1")
 
 	run := jsonOf[api.List[api.Run]](s, "runs", "list", "--name", "hi", "--status", "succeeded").Items[0].ID
-	s.prints("done for 1 run", "runs", "resend", run)
+	resent, _ := s.exits(exitOK, "runs", "resend", run)
+	s.matches(resent, "done for 1 run\n"+run+" +started +"+jsonOf[api.List[api.Run]](s, "runs", "list").Items[0].ID)
 	s.prints("done for 1 run", "runs", "ack", run)
 	s.prints("done for 1 message", "inbox", "read", "u1", "1")
 	s.prints("^1 unread", "inbox", "unread", "u1")

@@ -85,7 +85,15 @@ func (a *app) operation(verb, short string, op core.Operation, body func() (any,
 		}
 		var report api.Report
 		if len(ids) > 0 {
-			report, err = a.forEach(ctx, ids, func(id string) request { return post(pathOf("runs", id, string(op)), text).with(query) })
+			var started []string
+			report, err = tryEach(ids, func(id string) error {
+				run, err := call[api.Run](ctx, a, post(pathOf("runs", id, string(op)), text).with(query))
+				if err == nil && op == core.OpResend && !*dryRun {
+					started = append(started, run.ID)
+				}
+				return err
+			})
+			report.Started = started
 		} else {
 			report, err = a.inBulk(ctx, post(pathOf("runs", string(op)), text), query)
 		}
@@ -95,11 +103,19 @@ func (a *app) operation(verb, short string, op core.Operation, body func() (any,
 	return cmd
 }
 
-// forEach makes one request for each id. It goes on after a refusal that concerns only that id.
+// forEach makes one request for each id.
 func (a *app) forEach(ctx context.Context, ids []string, requestFor func(id string) request) (api.Report, error) {
+	return tryEach(ids, func(id string) error {
+		_, err := a.do(ctx, requestFor(id))
+		return err
+	})
+}
+
+// tryEach goes on after a refusal that concerns only one id.
+func tryEach(ids []string, try func(id string) error) (api.Report, error) {
 	report := api.NewReport()
 	for _, id := range ids {
-		_, err := a.do(ctx, requestFor(id))
+		err := try(id)
 		problem, _ := errors.AsType[*api.Problem](err)
 		switch {
 		case err == nil:
@@ -122,6 +138,7 @@ func (a *app) inBulk(ctx context.Context, r request, filter url.Values) (api.Rep
 	for {
 		page, err := call[api.Report](ctx, a, r)
 		report.Done, report.Refused = append(report.Done, page.Done...), append(report.Refused, page.Refused...)
+		report.Started = append(report.Started, page.Started...)
 		if err != nil || page.Next == "" {
 			return report, err
 		}
@@ -146,6 +163,9 @@ func (a *app) printReport(verb, noun string, report api.Report, err error) error
 			}
 		} else {
 			a.printf("%s: done for %s", verb, count(len(report.Done), noun))
+		}
+		for i, id := range report.Started {
+			rows = append(rows, row{report.Done[i], "started", id})
 		}
 		for _, refused := range report.Refused {
 			rows = append(rows, row{refused.ID, "refused", refused.Reason})
