@@ -6,6 +6,7 @@ package janitor
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
@@ -17,7 +18,7 @@ import (
 const (
 	// sweepEvery is the rest once nothing old is left.
 	sweepEvery = 10 * time.Second
-	// Counts hold no payloads and are the past that alerts compare with, so they outlive a short retention.
+	// Counts and statistics hold no payloads and are the past that alerts compare with, so they outlive a short retention.
 	minCountsAge = 30 * 24 * time.Hour
 	countsEvery  = time.Hour
 )
@@ -67,7 +68,8 @@ func (j *Janitor) Sweep(ctx context.Context, now time.Time) error {
 		return nil
 	}
 	j.counted = now
-	return j.Store.ForgetCounts(ctx, core.TimeOf(now.Add(-max(j.Retain, minCountsAge))))
+	before := core.TimeOf(now.Add(-max(j.Retain, minCountsAge)))
+	return errors.Join(j.Store.ForgetCounts(ctx, before), j.Store.ForgetStats(ctx, before))
 }
 
 // sweepHistory keeps events just behind runs, since an event can go only after the runs that it started.

@@ -148,6 +148,27 @@ func TestOldCountsGoAndTotalsStay(t *testing.T) {
 	})
 }
 
+func TestStatisticsFollowTheRetention(t *testing.T) {
+	t.Parallel()
+	testenv.Databases(t, func(t *testing.T, dsn string) {
+		const day = 24 * time.Hour
+		n, now, stats := start(t, dsn), time.Now(), map[store.StatsKey]*store.Stats{}
+		for age, rows := range map[time.Duration]int{29 * day: 1, 59 * day: 1, 61 * day: 600} {
+			for i := range rows {
+				stats[store.StatsKey{Minute: now.Add(-age).Unix() / 60, Subject: fmt.Sprint(age, i)}] = &store.Stats{}
+			}
+		}
+		ok(n.Store.AddStats(t.Context(), stats))
+		for i, retain := range []time.Duration{60 * day, time.Minute} {
+			j := Janitor{Store: n.Store, Engine: n.Engine, Retain: retain}
+			ok(j.Sweep(t.Context(), now))
+			if left := must(n.Store.StatsBySubject(t.Context(), store.StatsFilter{Until: core.TimeOf(now)})); len(left) != 2-i {
+				t.Errorf("a retention of %s left %d rows, want %d", retain, len(left), 2-i)
+			}
+		}
+	})
+}
+
 func TestSQLiteReusesTheSpace(t *testing.T) {
 	t.Parallel()
 	path := t.TempDir() + "/baton.db"

@@ -84,20 +84,25 @@ func (db *DB) AddStats(ctx context.Context, additions map[StatsKey]*Stats) error
 	return db.write(ctx, tx)
 }
 
-// DropStats deletes up to limit rows of statistics from before a time.
-func (db *DB) DropStats(ctx context.Context, before core.Time, limit int) error {
-	keys, err := list(ctx, db, func(row scanner) (key StatsKey, err error) {
-		err = row.Scan(&key.Minute, &key.Subject, &key.Alerted)
-		return key, err
-	}, `SELECT minute, subject, alerted FROM stats WHERE minute < $1 ORDER BY 1, 2, 3 LIMIT $2`, int64(before)/minuteMS, limit)
-	if len(keys) == 0 {
-		return err
+// ForgetStats deletes the statistics from before a time, in small transactions.
+func (db *DB) ForgetStats(ctx context.Context, before core.Time) error {
+	const step = 500
+	for {
+		keys, err := list(ctx, db, func(row scanner) (key StatsKey, err error) {
+			err = row.Scan(&key.Minute, &key.Subject, &key.Alerted)
+			return key, err
+		}, `SELECT minute, subject, alerted FROM stats WHERE minute < $1 ORDER BY 1, 2, 3 LIMIT $2`, int64(before)/minuteMS, step)
+		if err != nil || len(keys) == 0 {
+			return err
+		}
+		tx := newTransaction(anyRevision)
+		for _, key := range keys {
+			tx.row(stats, discard).statsKey(key)
+		}
+		if err := db.write(ctx, tx); err != nil {
+			return err
+		}
 	}
-	tx := newTransaction(anyRevision)
-	for _, key := range keys {
-		tx.row(stats, discard).statsKey(key)
-	}
-	return db.write(ctx, tx)
 }
 
 // StatsFilter picks the statistics of [Since, Until). Times are cut to whole minutes.

@@ -15,14 +15,8 @@ import (
 	"baton.example/baton/internal/store"
 )
 
-const (
-	// FlushEvery is how far the statistics may lag, and how much of them a crash loses.
-	FlushEvery = 3 * time.Second
-	// Retain is how long statistics are kept.
-	Retain = 31 * 24 * time.Hour
-	// Old statistics are dropped this often, and at most so many rows at a time.
-	dropEvery, dropRows = time.Minute, 5000
-)
+// FlushEvery is how far the statistics may lag, and how much of them a crash loses.
+const FlushEvery = 3 * time.Second
 
 // Config is what a Recorder is made from.
 type Config struct {
@@ -237,14 +231,12 @@ func (r *Recorder) Start() (stop func()) {
 }
 
 func (r *Recorder) keepStats(ctx context.Context, stop <-chan struct{}) {
-	flush, drop := time.Tick(FlushEvery), time.Tick(dropEvery)
+	flush := time.Tick(FlushEvery)
 	for stopped := false; !stopped; {
 		var err error
 		select {
 		case <-flush:
 			err = r.Flush(ctx)
-		case now := <-drop:
-			err = r.Store.DropStats(ctx, core.TimeOf(now.Add(-Retain)), dropRows)
 		case <-stop:
 			stopped, err = true, r.Flush(ctx)
 		}
