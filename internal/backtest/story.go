@@ -3,7 +3,6 @@ package backtest
 import (
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"baton.example/baton/internal/core"
@@ -45,19 +44,13 @@ type doubt struct {
 	hops int
 }
 
-// raised reports whether the event that started a run is one of Baton's own.
-func raised(run *core.Run) bool {
-	id, _ := strings.CutSuffix(run.Event, core.Source)
-	return run.EventKey() == core.EventKey(core.Source, id[max(len(id)-len(run.ID.String()), 0):])
-}
-
 // storyOf finds the story of a run, given that of the run that caused it, if any.
 func (b *Backtest) storyOf(run *core.Run, cause *story) (*story, *cast) {
 	s := cause
 	if s == nil {
 		origin := run.Event
 		switch {
-		case !raised(run) || b.earlier(run.Cause.Run):
+		case !run.FromWithin() || b.earlier(run.Cause.Run):
 		case run.Kind == program.MachineKind: // A state has timed out.
 			origin = "\x00" + core.EntityKey(run.Name, run.Key).Name
 		default: // A cron has ticked, or something is announced.

@@ -63,6 +63,8 @@ type Log struct {
 	Run            ID
 	Name, Step     string
 	Span           Span
+	// Letter is the dead letter that the line is about, if any.
+	Letter ID
 }
 
 // Apply returns the effect of a message. It changes nothing that it is given.

@@ -19,7 +19,7 @@ func (tx *tx) fileLetter(letter *DeadLetter) {
 	letter.ID, letter.Reason = tx.newID(), shorten(letter.Reason)
 	tx.put(DeadLetterKey(letter.ID), letter)
 	// The reason may quote the payload, so it stays out of the log.
-	tx.change.Logs = append(tx.change.Logs, Log{Level: "warn", Message: "dead letter " + letter.ID.String() + " added"})
+	tx.change.Logs = append(tx.change.Logs, Log{Level: "warn", Message: "dead letter added", Letter: letter.ID})
 }
 
 func (m Discard) apply(tx *tx) {

@@ -76,6 +76,12 @@ func pair(first, second string) string {
 	return string(binary.AppendUvarint(size[:0], uint64(len(first)))) + first + second
 }
 
+// unpair is the inverse of pair.
+func unpair(joined string) (first, second string) {
+	size, n := binary.Uvarint([]byte(joined))
+	return joined[n : n+int(size)], joined[n+int(size):]
+}
+
 // Bytes is a compact form of the key. Keys of runs sort by id.
 func (k Key) Bytes() []byte {
 	b := make([]byte, 0, 11+len(k.Name))

@@ -63,6 +63,12 @@ type Run struct {
 // EventKey addresses the event that started the run.
 func (r *Run) EventKey() Key { return Key{Table: Events, Name: r.Event} }
 
+// FromWithin reports whether the event that started the run is one of Baton's own.
+func (r *Run) FromWithin() bool {
+	_, source := unpair(r.Event)
+	return source == Source
+}
+
 // Thread is one line of execution: a position, and one thing that it waits for.
 type Thread struct {
 	ID int64 `cbor:"1,keyasint,omitempty"`

@@ -197,7 +197,7 @@ func (r *runner) entry(ref Ref) *Entry {
 
 // report adds a line about the run to the server's log.
 func (r *runner) report(level, message, step string) {
-	r.change.Logs = append(r.change.Logs, Log{level, message, r.ID, r.Name, step, r.Span()})
+	r.change.Logs = append(r.change.Logs, Log{Level: level, Message: message, Run: r.ID, Name: r.Name, Step: step, Span: r.Span()})
 }
 
 func (r *runner) announceRun(eventType string) {

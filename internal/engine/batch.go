@@ -221,5 +221,8 @@ func (b *batch) log(line core.Log) {
 		attrs = append(attrs, slog.String("run", line.Run.String()), slog.String("name", line.Name), slog.String("step", line.Step),
 			slog.String("trace_id", line.Span.TraceID()))
 	}
+	if line.Letter != 0 {
+		attrs = append(attrs, slog.String("dead_letter", line.Letter.String()))
+	}
 	b.config.Logger.LogAttrs(context.Background(), level, line.Message, attrs...)
 }
