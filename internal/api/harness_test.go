@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -36,7 +37,7 @@ func open(t *testing.T, options baton.Options) client {
 	if options.DB == "" {
 		options.DB = filepath.Join(t.TempDir(), "baton.db")
 	}
-	options.Token, options.Logger = adminToken, slog.New(slog.NewTextHandler(t.Output(), nil))
+	options.Token, options.Logger = adminToken, cmp.Or(options.Logger, slog.New(slog.NewTextHandler(t.Output(), nil)))
 	options.PublicURL = publicURL
 	node, err := baton.Open(t.Context(), options)
 	if err != nil {

@@ -50,6 +50,20 @@ baton_storage_up 1
 	})
 }
 
+func TestDesignDocumentsNameRealMetrics(t *testing.T) {
+	t.Parallel()
+	c := open(t, baton.Options{})
+	c.save(shop)
+	c.start("placed", `{"order": "A1"}`)
+	c.start("doom", `{"order": "A2"}`)
+	design := ok[api.Design](c, "GET definitions/machine/order/doc", "").Markdown
+	names := regexp.MustCompile(`baton_\w+`).FindAllString(strings.ReplaceAll(design, `\_`, "_"), -1)
+	c.equal(len(names), 11)
+	for _, name := range names {
+		c.eventually("there is a metric "+name, func() bool { return strings.Contains(c.scrape(), "# TYPE "+name+" ") })
+	}
+}
+
 func TestLabelsAreCapped(t *testing.T) {
 	t.Parallel()
 	c := open(t, baton.Options{})

@@ -4,8 +4,10 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -130,4 +132,43 @@ on: [{event: go}]
 steps: [{id: loop, each: payload, steps: [{id: a, switch: [{next: b}]}, {id: b, switch: [{next: c}]}, {id: c, switch: [{next: end}]}]}]`)
 	c.await(c.start("go", "["+strings.Repeat("1,", 5999)+"1]"), "succeeded") // That is more spans than can wait.
 	c.equal(strings.Contains(c.scrape(), "\nbaton_dropped_spans_total 0\n"), false)
+}
+
+func TestATraceGoesFromAHookToWorkersChannelsAndLogs(t *testing.T) {
+	t.Setenv("BATON_SECRET_HOOK", "the-hook-token")
+	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = log.Close() })
+	headers := make(chan string, 1)
+	target := serve(t, func(_ http.ResponseWriter, r *http.Request) { headers <- r.Header.Get("Traceparent") })
+	c := open(t, baton.Options{Logger: slog.New(slog.NewTextHandler(log, nil))})
+	c.save(`
+{kind: action, name: greet}
+---
+{kind: hook, name: in, type: '"begin"', token: "${secrets.HOOK}"}
+---
+{kind: channel, name: out, type: webhook, url: "` + target + `"}
+---
+{kind: notification, name: news, body: hi, channels: [out]}
+---
+{kind: flow, name: picky, on: [{event: begin, when: payload.absent > 1}], steps: [{id: a, set: {a: 1}}]}
+---
+kind: flow
+name: relay
+on: [{event: begin}]
+steps: [{id: say, do: log, with: {message: hello}}, {id: tell, do: notify, with: {name: news, to: {id: u1}}}, {id: work, do: greet}]`)
+	ok[any](c, "POST /hooks/in", "{}", "Authorization", "Bearer the-hook-token", "traceparent", traceparent)
+	task := ok[api.Polled](c, "POST actions/greet/poll", `{"max": 1, "wait_ms": 20000}`).Tasks[0]
+	for _, header := range []string{task.Traceparent, <-headers} {
+		c.equal([]any{header[:35], header == traceparent}, []any{"00-" + traceID, false})
+	}
+	text, _ := os.ReadFile(log.Name())
+	letter := ok[api.List[api.DeadLetter]](c, "GET dead-letters", "").Items[0].ID
+	for _, want := range []string{"step=say trace_id=" + traceID, `msg="dead letter added" dead_letter=` + letter} {
+		if !strings.Contains(string(text), want) {
+			t.Errorf("the log lacks %s:\n%s", want, text)
+		}
+	}
 }

@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"fmt"
+	"testing"
+
+	"baton.example/baton/internal/api"
+)
+
+func TestBacktestAndExportThroughACanary(t *testing.T) {
+	s := newShell(t)
+	s.serve()
+	rules := func(limit int) string {
+		return s.write(fmt.Sprint(limit, ".yaml"), fmt.Sprintf(`{kind: vars, name: limits, values: {big: %d}}
+---
+{kind: flow, name: screen, on: [{event: order}], steps: [{id: freeze, if: payload.amount > vars.big, suppress: frozen}]}`, limit))
+	}
+	old, strict := rules(500), rules(300)
+	order := func() string {
+		s.exits(exitOK, "send", "order", `{"amount": 400}`, "--wait")
+		out, _ := s.exits(exitOK, "runs", "export", jsonOf[api.List[api.Run]](s, "runs", "list").Items[0].ID)
+		return s.write("exported.yaml", out)
+	}
+	s.exits(exitOK, "apply", old)
+	s.prints("1 passed", "test", old, order())
+
+	s.exits(exitOK, "apply", "--canary", "100", strict)
+	s.prints("No difference", "backtest", old)
+	s.prints("1 of 1 runs of screen would now be suppressed", "backtest", strict)
+
+	s.exits(exitOK, "canary", "promote")
+	frozen := order()
+	s.prints("1 passed", "test", "--server", frozen)
+	s.exits(1, "test", old, frozen)
+	s.prints("No difference", "backtest", strict)
+	s.prints("2 of 2 runs of screen would now be succeeded", "backtest", old)
+}
