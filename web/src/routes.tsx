@@ -22,6 +22,8 @@ export const router = createBrowserRouter([
       page("/machines/:name/entity", () => import("./pages/Entity")),
       page("/notifications", () => import("./pages/Notifications")),
       page("/dead-letters", () => import("./pages/DeadLetters")),
+      page("/definitions", () => import("./pages/Definitions")),
+      page("/definitions/:kind/:name", () => import("./pages/Definition")),
       page("/admin", () => import("./pages/Admin")),
       { path: "*", Component: Lost },
     ],

@@ -1,0 +1,123 @@
+import { HistoryOutlined, RedoOutlined, UndoOutlined } from "@ant-design/icons";
+import { useQueryClient } from "@tanstack/react-query";
+import { App, Button, Modal, Tag } from "antd";
+import { useEffect, useEffectEvent, useState } from "react";
+import { useTranslation } from "react-i18next";
+import { Link, useBlocker, useNavigate } from "react-router";
+import type { Schemas } from "../api/client";
+import { useRole } from "../api/session";
+import { useWord } from "../i18n";
+import { definitionPath, Heading } from "../ui/bits";
+import { DraftContext, useSource } from "./draft";
+import "./editor.css";
+import { Save } from "./Save";
+import { at, textOf } from "./value";
+import { Versions } from "./Versions";
+import { Workbench } from "./Workbench";
+
+interface Props {
+  /** What the editor opens with. A new definition has version 0. Later changes to it are not taken. */
+  opened: { kind: string; name: string; version: number; source: string };
+  onTrial: boolean;
+}
+
+export function Editor({ opened, onTrial }: Props) {
+  const { t } = useTranslation();
+  const word = useWord();
+  const navigate = useNavigate();
+  const queries = useQueryClient();
+  const { message } = App.useApp();
+  const editor = useRole("editor");
+  const [stored, setStored] = useState(opened);
+  const { kind, name, version } = stored;
+  const { draft, type, undo, redo } = useSource(opened.source, !editor);
+  const [dialog, setDialog] = useState<"save" | "versions">();
+  const unsaved = draft.text !== stored.source;
+
+  const blocker = useBlocker(({ currentLocation: from, nextLocation: to }) => unsaved && from.pathname !== to.pathname && !to.state);
+  const onKey = useEffectEvent((event: KeyboardEvent) => {
+    // A field that is being typed in has an undo of its own.
+    if (dialog || !(event.ctrlKey || event.metaKey) || (event.target as HTMLElement).closest("input, textarea")) return;
+    const key = event.key.toLowerCase();
+    if (key !== "z" && key !== "y") return;
+    event.preventDefault();
+    (key === "y" || event.shiftKey ? redo : undo)?.();
+  });
+  const onUnload = useEffectEvent((event: Event) => unsaved && event.preventDefault());
+  useEffect(() => {
+    const listeners = new AbortController();
+    addEventListener("keydown", (event) => onKey(event), { signal: listeners.signal });
+    addEventListener("beforeunload", (event) => onUnload(event), { signal: listeners.signal });
+    return () => listeners.abort();
+  }, []);
+
+  const settle = (version: number, source: string) => {
+    setStored({ kind, name, version, source });
+    setDialog(undefined);
+    void message.success(t("Version {{version}} is saved.", { version }));
+    void queries.invalidateQueries();
+  };
+  const onSaved = (saved: Schemas["SavedDefinition"]) => {
+    settle(saved.version, draft.text);
+    void navigate(definitionPath(saved.kind, saved.name), { replace: true, state: "saved" });
+  };
+  // A text that is given another name is saved as a new definition.
+  const named = { kind: textOf(at(draft.root, ["kind"])) || kind, name: textOf(at(draft.root, ["name"])) || name };
+  const base = { ...named, version: named.kind === kind && named.name === name ? version : 0 };
+
+  const controls = (
+    <>
+      {editor && (
+        <>
+          <Button icon={<UndoOutlined />} title={t("Undo")} aria-label={t("Undo")} disabled={!undo} onClick={undo} />
+          <Button icon={<RedoOutlined />} title={t("Redo")} aria-label={t("Redo")} disabled={!redo} onClick={redo} />
+        </>
+      )}
+      <Button icon={<HistoryOutlined aria-hidden />} disabled={!version} onClick={() => setDialog("versions")}>
+        {t("Versions")}
+      </Button>
+      {editor && (
+        <Button type="primary" onClick={() => setDialog("save")}>
+          {t("Review and save")}
+        </Button>
+      )}
+    </>
+  );
+  return (
+    <DraftContext value={draft}>
+      <div className="editor">
+        <Heading extra={controls}>
+          {name} <Tag>{version ? `${word(kind)} v${version}` : word(kind)}</Tag>
+          {(unsaved || !version) && <Tag color="warning">{t("not saved")}</Tag>}
+          {!editor && <Tag>{t("read-only")}</Tag>}
+          {onTrial && (
+            <Link to="/definitions">
+              <Tag color="processing">{t("canary")}</Tag>
+            </Link>
+          )}
+        </Heading>
+        <Workbench kind={kind} stored={version ? stored.source : ""} onType={type} />
+      </div>
+      {dialog === "save" && <Save source={draft.text} base={base} onSaved={onSaved} onClose={() => setDialog(undefined)} />}
+      {dialog === "versions" && (
+        <Versions
+          kind={kind}
+          name={name}
+          onRolledBack={(version, source) => (draft.edit(() => source), settle(version, source))}
+          onClose={() => setDialog(undefined)}
+        />
+      )}
+      <Modal
+        open={blocker.state === "blocked"}
+        title={t("Leave without saving?")}
+        okText={t("Discard")}
+        okButtonProps={{ danger: true }}
+        cancelText={t("Keep editing")}
+        onOk={() => blocker.proceed?.()}
+        onCancel={() => blocker.reset?.()}
+      >
+        {t("Your changes to {{name}} would be lost.", { name })}
+      </Modal>
+    </DraftContext>
+  );
+}
