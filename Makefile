@@ -2,6 +2,8 @@ LINT_VERSION := 2.15.0
 LINT := $(CURDIR)/.tools/golangci-lint
 MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod))
 PACKAGES := ./...
+NODE_MODULES := web/node_modules/.package-lock.json
+CHROMIUM = $(or $(BATON_TEST_CHROMIUM),$(shell command -v chromium || command -v chromium-browser || command -v google-chrome))
 
 # Whatever cannot run here adds a line to this file.
 export BATON_TEST_SKIPS := $(CURDIR)/.tools/skipped
@@ -10,7 +12,7 @@ export BATON_TEST_SKIPS := $(CURDIR)/.tools/skipped
 .NOTPARALLEL:
 
 # test runs every check. One that lacks a tool or a server is skipped, which with CI=true is a failure.
-test: vet lint unit
+test: vet lint unit console-test
 	@if [ -s "$$BATON_TEST_SKIPS" ]; then \
 		echo "Skipped on this machine:"; sort -u "$$BATON_TEST_SKIPS" | sed 's/^/  /'; \
 		[ "$$CI" != true ] || { echo "With CI=true, a skip is a failure."; exit 1; }; \
@@ -35,6 +37,28 @@ unit: begin
 	@if [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $$(go env CC) >/dev/null; then race=-race; \
 	else race=; export CGO_ENABLED=0; echo "the race detector, which needs cgo and a C compiler" >>"$$BATON_TEST_SKIPS"; fi; \
 	echo "go test $$race $(PACKAGES)"; go test $$race -count=1 $(PACKAGES)
+
+# console rebuilds what is generated and committed: the API's types, and web/dist.
+.PHONY: console console-test
+console: $(NODE_MODULES)
+	cd web && npm run -s types && npm run -s build
+
+console-test: begin
+	@set -e; \
+	if ! node -e 'const [a, b] = process.versions.node.split("."); process.exit(+(a * 100 + +b < 2019))' 2>/dev/null || \
+		! command -v npm >/dev/null; \
+	then echo "the console's checks and browser tests, which need Node.js 20.19 and npm" >>"$$BATON_TEST_SKIPS"; exit; fi; \
+	if ! $(MAKE) -s $(NODE_MODULES); \
+	then echo "the console's checks and browser tests, whose packages could not be installed" >>"$$BATON_TEST_SKIPS"; exit; fi; \
+	npm --prefix web run check; npm --prefix web test; \
+	npm --prefix web run -s types -- --check || { echo "The console's types are out of date. Run make console."; exit 1; }; \
+	npm --prefix web run -s build -- --logLevel warn --emptyOutDir --outDir ../.tools/dist; \
+	diff -rq web/dist .tools/dist || { echo "web/dist is out of date. Run make console."; exit 1; }; \
+	if [ -n "$(CHROMIUM)" ]; then $(MAKE) -s build; BATON_TEST_CHROMIUM="$(CHROMIUM)" npm --prefix web run browser; \
+	else echo "the console's browser tests, which need Chromium on PATH or in BATON_TEST_CHROMIUM" >>"$$BATON_TEST_SKIPS"; fi
+
+$(NODE_MODULES): web/package-lock.json
+	cd web && npm ci --no-audit --no-fund
 
 begin:
 	@mkdir -p .tools && : >"$$BATON_TEST_SKIPS"

@@ -62,6 +62,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/actions/{name}/poll": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Report results, extend leases and take tasks
+         * @description Roles: worker, admin.
+         */
+        post: operations["pollTasks"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/audit": {
         parameters: {
             query?: never;
@@ -76,6 +96,26 @@ export interface paths {
         get: operations["listAudit"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/backtests": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Replay stored events through a draft
+         * @description Roles: editor, admin.
+         */
+        post: operations["runBacktest"];
         delete?: never;
         options?: never;
         head?: never;
@@ -145,6 +185,70 @@ export interface paths {
          * @description Roles: operator, editor, admin.
          */
         delete: operations["unblock"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/canary": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Compare the canary with the stable versions
+         * @description Roles: viewer, operator, editor, admin.
+         */
+        get: operations["getCanary"];
+        /**
+         * Give the canary another share of the keys
+         * @description Roles: editor, admin.
+         */
+        put: operations["shareCanary"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/canary/abort": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Give all keys the stable texts again
+         * @description Roles: editor, admin.
+         */
+        post: operations["abortCanary"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/canary/promote": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Give all keys the canary's versions
+         * @description Roles: editor, admin.
+         */
+        post: operations["promoteCanary"];
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -322,6 +426,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/definitions/{kind}/{name}/doc": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get the design document of a flow, a machine or a notification
+         * @description Roles: viewer, operator, editor, admin.
+         */
+        get: operations["getDesign"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/definitions/{kind}/{name}/graph": {
         parameters: {
             query?: never;
@@ -336,6 +460,26 @@ export interface paths {
         get: operations["getGraph"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/definitions/{kind}/{name}/rollback": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Save an earlier version's text again
+         * @description Roles: editor, admin.
+         */
+        post: operations["rollBack"];
         delete?: never;
         options?: never;
         head?: never;
@@ -717,7 +861,7 @@ export interface paths {
         get?: never;
         put?: never;
         /**
-         * Move a run to another revision of the definitions, in bulk
+         * Move a run to another version, in bulk
          * @description Roles: operator, editor, admin.
          */
         post: operations["migrateRuns"];
@@ -917,7 +1061,7 @@ export interface paths {
         get?: never;
         put?: never;
         /**
-         * Move a run to another revision of the definitions
+         * Move a run to another version
          * @description Roles: operator, editor, admin.
          */
         post: operations["migrateRun"];
@@ -1027,6 +1171,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/runs/{id}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get a run as a test
+         * @description Roles: viewer, operator, editor, admin.
+         */
+        get: operations["exportRun"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/schema.json": {
         parameters: {
             query?: never;
@@ -1109,6 +1273,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/tests": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Run tests, on drafts and the definitions in force
+         * @description Roles: editor, admin.
+         */
+        post: operations["runTests"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/tokens": {
         parameters: {
             query?: never;
@@ -1153,6 +1337,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/trial": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Try one event on a draft
+         * @description Roles: editor, admin.
+         */
+        post: operations["runTrial"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/healthz": {
         parameters: {
             query?: never;
@@ -1181,6 +1385,26 @@ export interface paths {
         put?: never;
         /** Call a hook, with the token or signature that its definition asks for */
         post: operations["callHook"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/metrics": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get this node's metrics, for Prometheus
+         * @description Roles: viewer, operator, editor, admin.
+         */
+        get: operations["getMetrics"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1275,6 +1499,11 @@ export interface components {
             detail?: string;
             target: string;
         };
+        BacktestLine: {
+            problem?: components["schemas"]["Problem"];
+            progress?: components["schemas"]["Progress"];
+            report?: components["schemas"]["Findings"];
+        };
         Block: {
             reason?: string;
         };
@@ -1320,6 +1549,45 @@ export interface components {
             /** Format: int64 */
             rejected: number;
         };
+        Canary: {
+            /** Format: date-time */
+            at: string;
+            by: string;
+            definitions: components["schemas"]["CanaryMember"][];
+            /** @description The runs begun since at, for each definition that the canary touches. */
+            outcomes: components["schemas"]["CanaryOutcome"][];
+            /** @description There are too many runs to read, so outcomes counts the newest. */
+            sampled: boolean;
+            /**
+             * Format: int64
+             * @description A percentage of the keys.
+             */
+            share: number;
+        };
+        CanaryMember: {
+            /** Format: int64 */
+            canary: number;
+            kind: string;
+            name: string;
+            /**
+             * Format: int64
+             * @description The version that the other keys use, or 0 if there is none.
+             */
+            stable: number;
+        };
+        CanaryOutcome: {
+            kind: string;
+            name: string;
+            /** Format: int64 */
+            runs: number;
+            /** @enum {string} */
+            side: "stable" | "canary";
+            statuses: {
+                [key: string]: number;
+            };
+            /** Format: int64 */
+            version: number;
+        };
         ChannelTest: {
             /** @description A contact's name, or an object with any of id, phone and email. */
             to?: unknown;
@@ -1353,6 +1621,19 @@ export interface components {
             states: components["schemas"]["StateCount"][];
             /** Format: date-time */
             until: string;
+        };
+        Coverage: {
+            /** @description Cases of a switch, a false if, error and timeout exits, and undos. */
+            branches: components["schemas"]["Covered"];
+            rows: components["schemas"]["Covered"];
+            steps: components["schemas"]["Covered"];
+        };
+        Covered: {
+            missed: string[];
+            /** Format: int64 */
+            reached: number;
+            /** Format: int64 */
+            total: number;
         };
         CreatedToken: {
             by: string;
@@ -1464,6 +1745,10 @@ export interface components {
             source: string;
             /** Format: int64 */
             version: number;
+        };
+        Design: {
+            /** @description Markdown, with diagrams in Mermaid. */
+            markdown: string;
         };
         Entity: {
             /** Format: date-time */
@@ -1584,6 +1869,25 @@ export interface components {
             time?: string;
             type: string;
         };
+        Example: {
+            /** Format: date-time */
+            at?: string;
+            /** @description The outside event that led to the run. */
+            event?: components["schemas"]["ExampleEvent"];
+            key?: string;
+            /** @description The real run, if there was one. */
+            run?: string;
+        };
+        ExampleEvent: {
+            id: string;
+            source: string;
+        };
+        Exported: {
+            /** @description Why it fails on the definitions in force. Absent if it passes. */
+            failure?: string;
+            /** @description A document of kind test. */
+            source: string;
+        };
         Fault: {
             /** @description A stable name for the kind of mistake in a definition. */
             code?: string;
@@ -1619,6 +1923,37 @@ export interface components {
             severity: "error" | "warning";
             state?: string;
             step?: string;
+        };
+        Findings: {
+            /**
+             * Format: int64
+             * @description Runs and entities that would have differed.
+             */
+            changed: number;
+            dead_letters: components["schemas"]["Letters"];
+            /**
+             * Format: int64
+             * @description The stored events in the window.
+             */
+            events: number;
+            /** @description The changed and then the undecided, largest first. */
+            groups: components["schemas"]["Group"][];
+            /**
+             * Format: int64
+             * @description Those that were replayed.
+             */
+            replayed: number;
+            /** Format: date-time */
+            since: string;
+            /** @description One for each definition that the draft can affect and that did something. */
+            totals: components["schemas"]["Total"][];
+            /**
+             * Format: int64
+             * @description Runs and entities whose outcome needs an answer that was never given.
+             */
+            undecided: number;
+            /** Format: date-time */
+            until: string;
         };
         FiringAlert: {
             measure: string;
@@ -1669,6 +2004,21 @@ export interface components {
             line: number;
             /** @description The id of the step or state that holds it. */
             parent?: string;
+        };
+        Group: {
+            /** @description Absent if there would be none. */
+            after?: components["schemas"]["Outcome"];
+            /** @description Absent if there is none under the definitions in force. */
+            before?: components["schemas"]["Outcome"];
+            /** Format: int64 */
+            count: number;
+            examples: components["schemas"]["Example"][];
+            kind: string;
+            name: string;
+            summary: string;
+            undecided: boolean;
+            /** @enum {string} */
+            unit: "runs" | "entities";
         };
         Happening: {
             /** Format: date-time */
@@ -1742,6 +2092,12 @@ export interface components {
             name: string;
             /** @description The circuit breaker is open. */
             open: boolean;
+        };
+        Letters: {
+            /** Format: int64 */
+            after: number;
+            /** Format: int64 */
+            before: number;
         };
         ListAction: {
             items: components["schemas"]["Action"][];
@@ -1838,6 +2194,11 @@ export interface components {
              * @description The revision to move to; the current one unless given.
              */
             revision?: number;
+            /**
+             * Format: int64
+             * @description The version of the run's own definition to move to, instead of a revision.
+             */
+            version?: number;
         };
         Missed: {
             /** @description The id of the dead letter. */
@@ -1918,6 +2279,14 @@ export interface components {
             /** @description A contact's name, an object with any of id, phone and email, or a list of those. */
             to?: unknown;
         };
+        Outcome: {
+            /** @description A status, a state, or undecided. */
+            end: string;
+            /** @description Each step once, or the states from where the sides part. */
+            path: string[];
+            /** @description The step that has no recorded answer. */
+            unanswered?: string;
+        };
         Overview: {
             alerts: components["schemas"]["FiringAlert"][];
             /** @description The lanes with work that is due, the furthest behind first. */
@@ -1991,6 +2360,33 @@ export interface components {
             /** Format: int64 */
             undone: number;
         };
+        Poll: {
+            /** @description The ids of tasks whose leases to extend. */
+            extend?: string[];
+            /**
+             * Format: int64
+             * @description How long tasks are held from now. The default is 5000.
+             */
+            lease_ms?: number;
+            /**
+             * Format: int64
+             * @description The most tasks to take.
+             */
+            max?: number;
+            results?: components["schemas"]["TaskResult"][];
+            /**
+             * Format: int64
+             * @description How long to wait for a task. A request with results or extend does not wait.
+             */
+            wait_ms?: number;
+            /** @description A name for people to see. The default is the token's. */
+            worker?: string;
+        };
+        Polled: {
+            /** @description The ids in results and extend that the worker no longer holds. They changed nothing. */
+            stale: string[];
+            tasks: components["schemas"]["Task"][];
+        };
         Preview: {
             /** @description One for each receiver. */
             messages: components["schemas"]["PreviewMessage"][];
@@ -2018,6 +2414,20 @@ export interface components {
             /** Format: int64 */
             status: number;
             title: string;
+        };
+        Progress: {
+            /**
+             * Format: date-time
+             * @description When the last of those events came.
+             */
+            at: string;
+            /** Format: int64 */
+            events: number;
+            /**
+             * Format: int64
+             * @description About the memory that unfinished runs and entities take.
+             */
+            held_bytes: number;
         };
         RawMessage: {
             /** @description The bytes, in base64. */
@@ -2048,6 +2458,8 @@ export interface components {
         };
         Report: {
             done: string[];
+            /** @description Nothing was changed: done lists what would have been. */
+            dry_run?: boolean;
             /** @description Repeat the request with this cursor until it is null. */
             next: string | null;
             refused: components["schemas"]["Refused"][];
@@ -2055,6 +2467,13 @@ export interface components {
         Request: {
             channel: string;
             with: unknown;
+        };
+        Rollback: {
+            /**
+             * Format: int64
+             * @description The version whose text to save again.
+             */
+            version: number;
         };
         RowGraph: {
             edges: components["schemas"]["GraphEdge"][];
@@ -2156,14 +2575,22 @@ export interface components {
         };
         Saved: {
             definitions: components["schemas"]["SavedDefinition"][];
+            /** @description Nothing was stored. */
+            dry_run?: boolean;
             /** Format: int64 */
             revision: number;
         };
         SavedDefinition: {
+            /** @description Only the canary's keys get the version. */
+            canary?: boolean;
             /** @description This save made the version. */
             changed: boolean;
+            /** @description In a dry run, a unified diff from the newest version. */
+            diff?: string;
             kind: string;
             name: string;
+            /** @description In a dry run, what the change reaches. */
+            touches?: components["schemas"]["Touch"][];
             /** Format: int64 */
             version: number;
         };
@@ -2172,6 +2599,13 @@ export interface components {
             includes: string[];
             name: string;
             role: string;
+        };
+        Share: {
+            /**
+             * Format: int64
+             * @description A percentage of the keys.
+             */
+            share: number;
         };
         Skip: {
             /** @description A note for the history and the audit log. */
@@ -2235,6 +2669,66 @@ export interface components {
             /** @description Oldest first. */
             timeline: components["schemas"]["Happening"][];
         };
+        Task: {
+            /** Format: int64 */
+            attempt: number;
+            /** @description It names this lease, and differs in every attempt. */
+            id: string;
+            /** @description The same in every attempt. */
+            idempotency_key: string;
+            /** @description An earlier attempt may have taken effect. */
+            repeat: boolean;
+            run: string;
+            step: string;
+            /**
+             * Format: int64
+             * @description The step's timeout, which no lease outlasts.
+             */
+            timeout_ms: number;
+            /** @description The W3C header to pass on. */
+            traceparent: string;
+            with: unknown;
+        };
+        TaskError: {
+            message: string;
+            /**
+             * Format: int64
+             * @description The least time until the next attempt.
+             */
+            retry_after_ms?: number;
+            /** @description Another attempt may succeed. */
+            transient?: boolean;
+            /** @description The call may have taken effect, so its undo must run. */
+            unknown?: boolean;
+        };
+        TaskResult: {
+            error?: components["schemas"]["TaskError"];
+            id: string;
+            output?: unknown;
+        };
+        TestReport: {
+            coverage: components["schemas"]["Coverage"];
+            /** Format: int64 */
+            failed: number;
+            /** Format: int64 */
+            passed: number;
+            tests: components["schemas"]["TestResult"][];
+        };
+        TestResult: {
+            /** @description Absent if the test passed. */
+            failure?: string;
+            file: string;
+            /** @description What had happened when it failed. */
+            history?: string[];
+            /**
+             * Format: int64
+             * @description Of the step that failed, or else of the test's name.
+             */
+            line: number;
+            name: string;
+            /** Format: double */
+            seconds: number;
+        };
         Tested: {
             /** @description Why it was not sent. */
             detail?: string;
@@ -2258,6 +2752,113 @@ export interface components {
             id: string;
             name: string;
             role: string;
+        };
+        Total: {
+            /** Format: int64 */
+            changed: number;
+            /**
+             * Format: int64
+             * @description Those on either side.
+             */
+            count: number;
+            kind: string;
+            name: string;
+            /** Format: int64 */
+            undecided: number;
+            /** @enum {string} */
+            unit: "runs" | "entities";
+        };
+        Touch: {
+            /**
+             * Format: int64
+             * @description A machine's entities. They follow the change at once.
+             */
+            entities: number;
+            kind: string;
+            /**
+             * Format: int64
+             * @description Unfinished runs with this name, failed ones too. They keep their version.
+             */
+            live_runs: number;
+            /** @description Counting stopped at live_runs. */
+            more?: boolean;
+            name: string;
+        };
+        Trial: {
+            /**
+             * @description How far the clock moves after the event.
+             * @example 30m
+             */
+            advance?: string;
+            event: components["schemas"]["Event"];
+            /** @description A list of mocks, as in a test. */
+            mocks?: unknown;
+            /** @description Draft documents, in place of or beside those in force. */
+            source?: string;
+        };
+        Tried: {
+            /** @description The reason of each. */
+            dead_letters: string[];
+            entities: components["schemas"]["TriedEntity"][];
+            runs: components["schemas"]["TriedRun"][];
+            /** @description The calls at which runs have stopped. */
+            unmocked: components["schemas"]["TriedCall"][];
+        };
+        TriedCall: {
+            action: string;
+            run: string;
+            step: string;
+            with: unknown;
+        };
+        TriedEntity: {
+            data?: unknown;
+            key: string;
+            machine: string;
+            /** @description The states that it has entered. */
+            path: string[];
+            state: string;
+        };
+        TriedRun: {
+            /** @description Who acknowledged the notification. */
+            acked_by?: string;
+            /** @description The run that holds the key for which this one is queued. */
+            blocked_by?: string;
+            /** @description The run that raised the event which started this one. */
+            cause?: string;
+            history: components["schemas"]["Entry"][];
+            id: string;
+            key: string;
+            kind: string;
+            name: string;
+            output: unknown;
+            path: string[];
+            /** @description Why the run failed, or ended other than by succeeding. */
+            reason: string;
+            /** @description The id, phone or email of a notification's receiver. */
+            receiver?: string;
+            /**
+             * Format: int64
+             * @description The revision of the definitions that the run uses.
+             */
+            revision: number;
+            /**
+             * Format: int64
+             * @description That transition's row, counted from 1.
+             */
+            row?: number;
+            /** Format: date-time */
+            started: string;
+            /** @description The state of the entity after the transition whose steps these are. */
+            state?: string;
+            /** @enum {string} */
+            status: "running" | "waiting" | "paused" | "failed" | "succeeded" | "undone" | "cancelled" | "suppressed" | "expired";
+            /** @description The id of its W3C trace. */
+            trace_id: string;
+            /** Format: date-time */
+            updated: string;
+            /** Format: int64 */
+            version: number;
+            waiting?: components["schemas"]["Wait"][];
         };
         Unread: {
             /** Format: int64 */
@@ -2426,6 +3027,41 @@ export interface operations {
             };
         };
     };
+    pollTasks: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Poll"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Polled"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     listAudit: {
         parameters: {
             query?: {
@@ -2447,6 +3083,48 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ListAudit"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    runBacktest: {
+        parameters: {
+            query?: {
+                /** @description A duration before now, or a time. The default is 7d. */
+                since?: string;
+                /** @description The most examples in a group. The default is 5. */
+                examples?: number;
+                /** @description With false, the answer is only its last line. */
+                progress?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Documents, as for a save. */
+        requestBody: {
+            content: {
+                "application/yaml": string;
+                "multipart/form-data": string;
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/x-ndjson": components["schemas"]["BacktestLine"];
                 };
             };
             /** @description A problem */
@@ -2596,6 +3274,120 @@ export interface operations {
             path: {
                 address: string;
             };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getCanary: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Canary"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    shareCanary: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Share"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    abortCanary: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    promoteCanary: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
             cookie?: never;
         };
         requestBody?: never;
@@ -2890,7 +3682,16 @@ export interface operations {
     };
     saveDefinitions: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Check and describe the save, and store nothing. */
+                dry_run?: boolean;
+                /** @description Give the new versions this percentage of keys, from 1 to 100. */
+                canary?: number;
+                /** @description The version that was edited, as KIND/NAME@VERSION, or @0 for a new definition. The answer is 409 if there is a later one. */
+                base?: string[];
+                /** @description Save even from a stale copy. */
+                force?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -2990,6 +3791,41 @@ export interface operations {
             };
         };
     };
+    getDesign: {
+        parameters: {
+            query?: {
+                /** @description The one in force unless given. */
+                version?: number;
+            };
+            header?: never;
+            path: {
+                kind: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Design"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     getGraph: {
         parameters: {
             query?: {
@@ -3012,6 +3848,45 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Graph"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    rollBack: {
+        parameters: {
+            query?: {
+                /** @description Say what would be done and what refused, and change nothing. */
+                dry_run?: boolean;
+            };
+            header?: never;
+            path: {
+                kind: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Rollback"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Saved"];
                 };
             };
             /** @description A problem */
@@ -3604,6 +4479,8 @@ export interface operations {
                 key?: string;
                 /** @description Only runs that wait for this from a person. */
                 awaits?: "approval" | "ack";
+                /** @description It needs name. A page may be short, or empty, and still have a next. */
+                version?: number;
                 /** @description The most items in the answer. */
                 limit?: number;
                 /** @description The value of next in the page before. */
@@ -3643,10 +4520,14 @@ export interface operations {
                 key?: string;
                 /** @description Only runs that wait for this from a person. */
                 awaits?: "approval" | "ack";
+                /** @description It needs name. A page may be short, or empty, and still have a next. */
+                version?: number;
                 /** @description The most items in the answer. */
                 limit?: number;
                 /** @description The value of next in the page before. */
                 cursor?: string;
+                /** @description Say what would be done and what refused, and change nothing. */
+                dry_run?: boolean;
             };
             header?: never;
             path?: never;
@@ -3686,10 +4567,14 @@ export interface operations {
                 key?: string;
                 /** @description Only runs that wait for this from a person. */
                 awaits?: "approval" | "ack";
+                /** @description It needs name. A page may be short, or empty, and still have a next. */
+                version?: number;
                 /** @description The most items in the answer. */
                 limit?: number;
                 /** @description The value of next in the page before. */
                 cursor?: string;
+                /** @description Say what would be done and what refused, and change nothing. */
+                dry_run?: boolean;
             };
             header?: never;
             path?: never;
@@ -3729,10 +4614,14 @@ export interface operations {
                 key?: string;
                 /** @description Only runs that wait for this from a person. */
                 awaits?: "approval" | "ack";
+                /** @description It needs name. A page may be short, or empty, and still have a next. */
+                version?: number;
                 /** @description The most items in the answer. */
                 limit?: number;
                 /** @description The value of next in the page before. */
                 cursor?: string;
+                /** @description Say what would be done and what refused, and change nothing. */
+                dry_run?: boolean;
             };
             header?: never;
             path?: never;
@@ -3772,10 +4661,14 @@ export interface operations {
                 key?: string;
                 /** @description Only runs that wait for this from a person. */
                 awaits?: "approval" | "ack";
+                /** @description It needs name. A page may be short, or empty, and still have a next. */
+                version?: number;
                 /** @description The most items in the answer. */
                 limit?: number;
                 /** @description The value of next in the page before. */
                 cursor?: string;
+                /** @description Say what would be done and what refused, and change nothing. */
+                dry_run?: boolean;
             };
             header?: never;
             path?: never;
@@ -3815,10 +4708,14 @@ export interface operations {
                 key?: string;
                 /** @description Only runs that wait for this from a person. */
                 awaits?: "approval" | "ack";
+                /** @description It needs name. A page may be short, or empty, and still have a next. */
+                version?: number;
                 /** @description The most items in the answer. */
                 limit?: number;
                 /** @description The value of next in the page before. */
                 cursor?: string;
+                /** @description Say what would be done and what refused, and change nothing. */
+                dry_run?: boolean;
             };
             header?: never;
             path?: never;
@@ -3858,10 +4755,14 @@ export interface operations {
                 key?: string;
                 /** @description Only runs that wait for this from a person. */
                 awaits?: "approval" | "ack";
+                /** @description It needs name. A page may be short, or empty, and still have a next. */
+                version?: number;
                 /** @description The most items in the answer. */
                 limit?: number;
                 /** @description The value of next in the page before. */
                 cursor?: string;
+                /** @description Say what would be done and what refused, and change nothing. */
+                dry_run?: boolean;
             };
             header?: never;
             path?: never;
@@ -3901,10 +4802,14 @@ export interface operations {
                 key?: string;
                 /** @description Only runs that wait for this from a person. */
                 awaits?: "approval" | "ack";
+                /** @description It needs name. A page may be short, or empty, and still have a next. */
+                version?: number;
                 /** @description The most items in the answer. */
                 limit?: number;
                 /** @description The value of next in the page before. */
                 cursor?: string;
+                /** @description Say what would be done and what refused, and change nothing. */
+                dry_run?: boolean;
             };
             header?: never;
             path?: never;
@@ -3944,10 +4849,14 @@ export interface operations {
                 key?: string;
                 /** @description Only runs that wait for this from a person. */
                 awaits?: "approval" | "ack";
+                /** @description It needs name. A page may be short, or empty, and still have a next. */
+                version?: number;
                 /** @description The most items in the answer. */
                 limit?: number;
                 /** @description The value of next in the page before. */
                 cursor?: string;
+                /** @description Say what would be done and what refused, and change nothing. */
+                dry_run?: boolean;
             };
             header?: never;
             path?: never;
@@ -3987,10 +4896,14 @@ export interface operations {
                 key?: string;
                 /** @description Only runs that wait for this from a person. */
                 awaits?: "approval" | "ack";
+                /** @description It needs name. A page may be short, or empty, and still have a next. */
+                version?: number;
                 /** @description The most items in the answer. */
                 limit?: number;
                 /** @description The value of next in the page before. */
                 cursor?: string;
+                /** @description Say what would be done and what refused, and change nothing. */
+                dry_run?: boolean;
             };
             header?: never;
             path?: never;
@@ -4062,7 +4975,10 @@ export interface operations {
     };
     ackRun: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Say what would be done and what refused, and change nothing. */
+                dry_run?: boolean;
+            };
             header?: never;
             path: {
                 id: string;
@@ -4097,7 +5013,10 @@ export interface operations {
     };
     approveRun: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Say what would be done and what refused, and change nothing. */
+                dry_run?: boolean;
+            };
             header?: never;
             path: {
                 id: string;
@@ -4132,7 +5051,10 @@ export interface operations {
     };
     cancelRun: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Say what would be done and what refused, and change nothing. */
+                dry_run?: boolean;
+            };
             header?: never;
             path: {
                 id: string;
@@ -4167,7 +5089,10 @@ export interface operations {
     };
     migrateRun: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Say what would be done and what refused, and change nothing. */
+                dry_run?: boolean;
+            };
             header?: never;
             path: {
                 id: string;
@@ -4202,7 +5127,10 @@ export interface operations {
     };
     pauseRun: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Say what would be done and what refused, and change nothing. */
+                dry_run?: boolean;
+            };
             header?: never;
             path: {
                 id: string;
@@ -4237,7 +5165,10 @@ export interface operations {
     };
     resendRun: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Say what would be done and what refused, and change nothing. */
+                dry_run?: boolean;
+            };
             header?: never;
             path: {
                 id: string;
@@ -4272,7 +5203,10 @@ export interface operations {
     };
     resumeRun: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Say what would be done and what refused, and change nothing. */
+                dry_run?: boolean;
+            };
             header?: never;
             path: {
                 id: string;
@@ -4307,7 +5241,10 @@ export interface operations {
     };
     retryRun: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Say what would be done and what refused, and change nothing. */
+                dry_run?: boolean;
+            };
             header?: never;
             path: {
                 id: string;
@@ -4342,7 +5279,10 @@ export interface operations {
     };
     skipRun: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Say what would be done and what refused, and change nothing. */
+                dry_run?: boolean;
+            };
             header?: never;
             path: {
                 id: string;
@@ -4362,6 +5302,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Run"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    exportRun: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Exported"];
                 };
             };
             /** @description A problem */
@@ -4552,6 +5523,41 @@ export interface operations {
             };
         };
     };
+    runTests: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Documents, as for a save. */
+        requestBody: {
+            content: {
+                "application/yaml": string;
+                "multipart/form-data": string;
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TestReport"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     listTokens: {
         parameters: {
             query?: {
@@ -4648,6 +5654,39 @@ export interface operations {
             };
         };
     };
+    runTrial: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Trial"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Tried"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     getHealth: {
         parameters: {
             query?: never;
@@ -4702,6 +5741,35 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Accepted"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getMetrics: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/plain": string;
                 };
             };
             /** @description A problem */

@@ -38,7 +38,8 @@ export function Backtest({ source }: { source: string }) {
       for await (const { progress, report, problem } of backtest(source, since, signal)) {
         if (problem) throw new ApiError(problem);
         if (report) return report;
-        if (progress) setProgress({ ...progress, percent: 100 - (100 * (Date.now() - Date.parse(progress.at))) / windows[since] });
+        if (progress)
+          setProgress({ ...progress, percent: 100 - (100 * (Date.now() - Date.parse(progress.at))) / windows[since] });
       }
       throw new Error(t("The connection closed before the report came."));
     },
@@ -47,7 +48,12 @@ export function Backtest({ source }: { source: string }) {
     <div className="stack">
       <Flex gap={12} align="center" justify="space-between">
         {t("What would have differed, had this been in force?")}
-        <Segmented aria-label={t("Time range")} value={since} options={Object.keys(windows) as (typeof since)[]} onChange={setSince} />
+        <Segmented
+          aria-label={t("Time range")}
+          value={since}
+          options={Object.keys(windows) as (typeof since)[]}
+          onChange={setSince}
+        />
       </Flex>
       {error && <Refusal error={error} />}
       {report && <Report {...report} />}

@@ -7,7 +7,7 @@ import type { Drawing, GraphEdge, GraphNode, Point } from "../graph/layout";
 import { useWord, type Text } from "../i18n";
 import { trace } from "../pages/run/trace";
 import { useDraft } from "./draft";
-import { useActions, type Schema } from "./schema";
+import { useActions, useSchema, type Schema } from "./schema";
 import { addAfter, blanks, connect, freeID, siblings, stepsIn, typeOf, type Exit } from "./steps";
 import type { Fields, Path } from "./value";
 import { insert } from "./yaml";
@@ -34,7 +34,7 @@ export function Canvas({ drawing, findings, picked, onPick, tried, onDraw, onEdg
   const { readOnly } = useDraft();
   const look = (node: GraphNode): Look => {
     if (tried) return tried.look(node);
-    const own = findings.filter(({ step, state, line }) => (step ?? state ? (step ?? state) === node.id : line === node.line));
+    const own = findings.filter(({ step, state, line }) => ((step ?? state) ? (step ?? state) === node.id : line === node.line));
     const tone = own.some(({ severity }) => severity === "error") ? "error" : "warning";
     const lit = node.id === picked;
     if (!own.length) return { lit, tone: lit ? "processing" : "default" };
@@ -107,6 +107,7 @@ export function StepCanvas({ list, ...canvas }: CanvasProps & { list: Path }) {
   const word = useWord();
   const { root, edit, readOnly } = useDraft();
   const actions = useActions();
+  const hints = useSchema().data?.definitions?.Step?.properties;
   const [dragged, setDragged] = useState<Tool>();
   const [landing, setLanding] = useState<Landing>();
   const [drawn, setDrawn] = useState<{ from: string; to: string; at: Point }>();
@@ -121,7 +122,10 @@ export function StepCanvas({ list, ...canvas }: CanvasProps & { list: Path }) {
         return { name, label: name, hint: description, fields: () => ({ do: name, with: Object.fromEntries(needed) as Fields }) };
       }),
     ],
-    [t("Logic"), Object.entries(blanks).map(([name, fields]) => ({ name, label: word(name), fields }))],
+    [
+      t("Logic"),
+      Object.entries(blanks).map(([name, fields]) => ({ name, label: word(name), hint: hints?.[name]?.description, fields })),
+    ],
   ];
 
   const add = (tool: Tool, near = "/end", before = false) => {
@@ -136,9 +140,15 @@ export function StepCanvas({ list, ...canvas }: CanvasProps & { list: Path }) {
   const from = find(drawn?.from.replace(/\/end$/, ""));
   const to = drawn?.to.endsWith("/end") ? "end" : drawn?.to === "/hold" ? "hold" : (drawn?.to ?? "");
   const reachable = from && ["end", "hold", ...siblings(steps, from).map(({ id }) => id)].includes(to);
-  const exits = (Object.keys(exitNames) as Exit[]).filter((exit) => exit !== "case" || (from && typeOf(from.fields) === "switch"));
+  const exits = (Object.keys(exitNames) as Exit[]).filter(
+    (exit) => exit !== "case" || (from && typeOf(from.fields) === "switch"),
+  );
   const items = reachable
-    ? exits.map((exit) => ({ key: exit, label: t(exitNames[exit]), onClick: () => edit(connect(from, exit, to)) && canvas.onPick(from.id) }))
+    ? exits.map((exit) => ({
+        key: exit,
+        label: t(exitNames[exit]),
+        onClick: () => edit(connect(from, exit, to)) && canvas.onPick(from.id),
+      }))
     : [{ key: "none", label: t("An edge joins two steps of the same list."), disabled: true }];
 
   return (

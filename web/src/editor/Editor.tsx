@@ -21,6 +21,9 @@ interface Props {
   onTrial: boolean;
 }
 
+/** Drafts whose editor was closed by the end of the session. They come back after signing in. */
+const interrupted = new Map<string, { stored: Props["opened"]; text: string }>();
+
 export function Editor({ opened, onTrial }: Props) {
   const { t } = useTranslation();
   const word = useWord();
@@ -28,13 +31,17 @@ export function Editor({ opened, onTrial }: Props) {
   const queries = useQueryClient();
   const { message } = App.useApp();
   const editor = useRole("editor");
-  const [stored, setStored] = useState(opened);
+  const path = definitionPath(opened.kind, opened.name);
+  const resumed = interrupted.get(path);
+  const [stored, setStored] = useState(resumed?.stored ?? opened);
   const { kind, name, version } = stored;
-  const { draft, type, undo, redo } = useSource(opened.source, !editor);
+  const { draft, type, undo, redo } = useSource(resumed?.text ?? opened.source, !editor);
   const [dialog, setDialog] = useState<"save" | "versions">();
   const unsaved = draft.text !== stored.source;
 
-  const blocker = useBlocker(({ currentLocation: from, nextLocation: to }) => unsaved && from.pathname !== to.pathname && !to.state);
+  const blocker = useBlocker(
+    ({ currentLocation: from, nextLocation: to }) => unsaved && from.pathname !== to.pathname && !to.state,
+  );
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     // A field that is being typed in has an undo of its own.
     if (dialog || !(event.ctrlKey || event.metaKey) || (event.target as HTMLElement).closest("input, textarea")) return;
@@ -44,6 +51,11 @@ export function Editor({ opened, onTrial }: Props) {
     (key === "y" || event.shiftKey ? redo : undo)?.();
   });
   const onUnload = useEffectEvent((event: Event) => unsaved && event.preventDefault());
+  const onClose = useEffectEvent(() => {
+    if (unsaved && queries.getQueryData(["session"]) === null) interrupted.set(path, { stored, text: draft.text });
+    else interrupted.delete(path);
+  });
+  useEffect(() => () => onClose(), []);
   useEffect(() => {
     const listeners = new AbortController();
     addEventListener("keydown", (event) => onKey(event), { signal: listeners.signal });

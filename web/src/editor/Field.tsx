@@ -6,7 +6,7 @@ import { useWord } from "../i18n";
 import { useDraft } from "./draft";
 import { AddButton, ConditionInput, IconButton, TextInput } from "./inputs";
 import { resolve, shapeOf, useSchema, type Schema } from "./schema";
-import { note } from "./steps";
+import { beforeDefault, note } from "./steps";
 import { at, entriesOf, isScalar, listOf, shown, textOf, typed, unused, type Path, type Value } from "./value";
 import { insert, rename, set, swap } from "./yaml";
 
@@ -35,7 +35,8 @@ export function Form({ path, schema, offers }: Omit<FieldProps, "label">) {
   const needs = (name: string) => schema.required?.includes(name) ?? false;
   const visible = (name: string) =>
     at(root, [...path, name]) !== undefined || (!readOnly && (needs(name) || common.includes(name) || opened.includes(name)));
-  const properties = Object.entries(schema.properties ?? {}).sort(([a], [b]) => Number(needs(b)) - Number(needs(a)));
+  const rank = (name: string) => (!needs(name) ? 0 : name === "next" ? 1 : -1); // A case reads "when, next".
+  const properties = Object.entries(schema.properties ?? {}).sort(([a], [b]) => rank(a) - rank(b));
   const more = properties.filter(([name]) => !visible(name)).map(([name]) => ({ key: name, label: labelOf(name) }));
   return (
     <div className="fields">
@@ -160,7 +161,7 @@ function Pairs({ path, schema }: FieldProps) {
   );
 }
 
-const firstItems: Record<string, Value> = { on: { event: "something.happened" }, switch: { next: "end" } };
+const firstItems: Record<string, Value> = { on: { event: "something.happened" }, switch: { when: typed("false"), next: "end" } };
 
 function List({ path, schema, label, offers }: FieldProps) {
   const { t } = useTranslation();
@@ -182,7 +183,9 @@ function List({ path, schema, label, offers }: FieldProps) {
           </div>
         );
       })}
-      <AddButton onClick={() => edit(insert(path, items.length, first))}>{t("Add")}</AddButton>
+      <AddButton onClick={() => edit(insert(path, path.at(-1) === "switch" ? beforeDefault(items) : items.length, first))}>
+        {t("Add")}
+      </AddButton>
     </div>
   );
 }

@@ -41,7 +41,10 @@ export function Changes({ saved }: { saved: Schemas["Saved"] }) {
           rowKey={({ kind, name }) => `${kind}/${name}`}
           columns={[
             { title: t("What it touches"), render: (_, { kind, name }) => `${word(kind)} ${name}` },
-            { title: t("Live runs, which keep their version"), render: (_, { live_runs, more }) => `${live_runs}${more ? "+" : ""}` },
+            {
+              title: t("Live runs, which keep their version"),
+              render: (_, { live_runs, more }) => `${live_runs}${more ? "+" : ""}`,
+            },
             { title: t("Entities"), render: (_, { kind, entities }) => (kind === "machine" ? entities : "–") },
           ]}
         />

@@ -37,7 +37,8 @@ export function Rows({ picked, findings, onPick }: Props) {
     <Table
       className="rows"
       size="small"
-      sticky
+
+      tableLayout="fixed"
       rowKey="index"
       pagination={false}
       dataSource={listOf(at(root, ["transitions"])).map((_, index) => ({ index }))}

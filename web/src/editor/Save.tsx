@@ -27,7 +27,12 @@ export function Save({ source, base, onSaved, onClose }: Props) {
   const share = chosen ?? (onTrial ? running?.share : undefined);
 
   const put = (query: { dry_run?: boolean; canary?: number }) =>
-    body(api.PUT("/api/v1/definitions", { ...asYAML(source), params: { query: { ...query, base: [`${kind}/${name}@${version}`] } } }));
+    body(
+      api.PUT("/api/v1/definitions", {
+        ...asYAML(source),
+        params: { query: { ...query, base: [`${kind}/${name}@${version}`] } },
+      }),
+    );
   const dryRun = useQuery({
     queryKey: ["dry run", source, version, onTrial],
     queryFn: () => put({ dry_run: true, canary: onTrial ? running?.share : undefined }),
@@ -44,7 +49,8 @@ export function Save({ source, base, onSaved, onClose }: Props) {
   const error = save.error ?? dryRun.error;
   const newest = useQuery({
     queryKey: ["newest", kind, name, version],
-    queryFn: () => body(api.GET("/api/v1/definitions/{kind}/{name}/versions", { params: { path: { kind, name }, query: { limit: 1 } } })),
+    queryFn: () =>
+      body(api.GET("/api/v1/definitions/{kind}/{name}/versions", { params: { path: { kind, name }, query: { limit: 1 } } })),
     enabled: hasStatus(error, 409),
     gcTime: 0,
   }).data?.items?.[0];
@@ -54,7 +60,13 @@ export function Save({ source, base, onSaved, onClose }: Props) {
     <Button key="back" onClick={() => (stage ? setStage(stage - 1) : onClose())}>
       {stage ? t("Back") : t("Keep editing")}
     </Button>,
-    <Button key="on" type="primary" disabled={!changes} loading={save.isPending} onClick={() => (stage < 2 ? setStage(stage + 1) : save.mutate())}>
+    <Button
+      key="on"
+      type="primary"
+      disabled={!changes}
+      loading={save.isPending}
+      onClick={() => (stage < 2 ? setStage(stage + 1) : save.mutate())}
+    >
       {stage < 2 ? t("Continue") : share ? t("Start the canary") : t("Publish")}
     </Button>,
   ];
@@ -68,7 +80,9 @@ export function Save({ source, base, onSaved, onClose }: Props) {
             showIcon
             title={t("{{by}} saved version {{version}} while you were editing.", { by: newest.by, version: newest.version })}
             description={t("Nothing of yours is saved or lost. Saving over it would undo their change, so compare first.")}
-            action={<Button onClick={() => (save.reset(), setVersion(newest.version), setStage(0))}>{t("Compare with theirs")}</Button>}
+            action={
+              <Button onClick={() => (save.reset(), setVersion(newest.version), setStage(0))}>{t("Compare with theirs")}</Button>
+            }
           />
         ) : (
           error && <Refusal error={error} />
@@ -83,16 +97,30 @@ export function Save({ source, base, onSaved, onClose }: Props) {
               onChange={(event) => setChosen(event.target.value ? (running?.share ?? 10) : undefined)}
               options={[
                 { value: false, label: t("Publish for all keys"), disabled: onTrial },
-                { value: true, label: t("Try it on some keys first, as a canary"), disabled: !["flow", "notification", "vars"].includes(kind) },
+                {
+                  value: true,
+                  label: t("Try it on some keys first, as a canary"),
+                  disabled: !["flow", "notification", "vars"].includes(kind),
+                },
               ]}
             />
             {share !== undefined && (
               <Flex gap={8} align="center">
                 {t("Share of keys")}
-                <InputNumber aria-label={t("Share of keys")} min={1} max={99} precision={0} suffix="%" value={share} onChange={(n) => n && setChosen(n)} />
+                <InputNumber
+                  aria-label={t("Share of keys")}
+                  min={1}
+                  max={99}
+                  precision={0}
+                  suffix="%"
+                  value={share}
+                  onChange={(n) => n && setChosen(n)}
+                />
               </Flex>
             )}
-            {share !== undefined && running && <Alert type="info" showIcon title={t("This joins the canary in progress, and sets its share.")} />}
+            {share !== undefined && running && (
+              <Alert type="info" showIcon title={t("This joins the canary in progress, and sets its share.")} />
+            )}
             <span className="quiet">{t("Runs that have begun keep their version. You can roll back under Versions.")}</span>
           </>
         )}

@@ -24,7 +24,10 @@ export function useTrial(source: string) {
     mutationFn: async ({ type, data, succeed, answer, advance }: Values) => {
       const mocks = succeed ? [{ action: "http", body: optionalJSON(answer) ?? {} }, {}] : undefined;
       const event = { type: type.trim(), data: optionalJSON(data) };
-      return { source, ...(await body(api.POST("/api/v1/trial", { body: { source, event, mocks, advance: advance || undefined } }))) };
+      return {
+        source,
+        ...(await body(api.POST("/api/v1/trial", { body: { source, event, mocks, advance: advance || undefined } }))),
+      };
     },
   });
   // A path that an earlier text took would mislead.
@@ -36,7 +39,11 @@ function sample(root: Value | undefined, text: string): Partial<Values> {
   const [first] = listOf(at(root, ["on"]) ?? at(root, ["transitions"]));
   const fields = references(text).filter((field) => field.startsWith("payload."));
   const data = fields.reduce<Value | undefined>((data, field) => replaced(data, field.split(/\??\./).slice(1), "1"), {});
-  return { type: textOf(listOf(at(first, ["event"]) ?? first)[0]), data: showJSON(data).replaceAll(': "1"', ": 1"), succeed: true };
+  return {
+    type: textOf(listOf(at(first, ["event"]) ?? first)[0]),
+    data: showJSON(data).replaceAll(': "1"', ": 1"),
+    succeed: true,
+  };
 }
 
 export function Trial({ trial }: { trial: ReturnType<typeof useTrial> }) {
@@ -45,7 +52,13 @@ export function Trial({ trial }: { trial: ReturnType<typeof useTrial> }) {
   return (
     <div className="fields">
       <span className="quiet">{t("A trial calls nothing and stores nothing.")}</span>
-      <Form<Values> name="trial" layout="vertical" requiredMark={false} initialValues={sample(root, text)} onFinish={(values) => trial.mutate(values)}>
+      <Form<Values>
+        name="trial"
+        layout="vertical"
+        requiredMark={false}
+        initialValues={sample(root, text)}
+        onFinish={(values) => trial.mutate(values)}
+      >
         <Form.Item name="type" label={t("Event")} rules={[{ required: true }]}>
           <Input />
         </Form.Item>
@@ -75,8 +88,12 @@ function Result({ runs, entities, dead_letters: letters, unmocked }: Schemas["Tr
   return (
     <div className="fields" role="status">
       {!runs?.length && !entities?.length && <Alert type="info" title={t("This event starts nothing.")} />}
-      {letters?.map((reason, i) => <Alert key={i} type="warning" title={reason} />)}
-      {unmocked?.map(({ step }, i) => <Alert key={i} type="info" title={t("Stopped at {{step}}, which has no answer.", { step })} />)}
+      {letters?.map((reason, i) => (
+        <Alert key={i} type="warning" title={reason} />
+      ))}
+      {unmocked?.map(({ step }, i) => (
+        <Alert key={i} type="info" title={t("Stopped at {{step}}, which has no answer.", { step })} />
+      ))}
       {entities?.map(({ machine, key, path, data }) => (
         <div key={`${machine}/${key}`}>
           <strong>{`${machine} ${key}`}</strong> {path?.join(" → ")}

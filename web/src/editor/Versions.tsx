@@ -47,7 +47,11 @@ export function Versions(props: Props) {
               deleted ? (
                 <Tag>{t("deleted")}</Tag>
               ) : (
-                <Button size="small" aria-expanded={version === open} onClick={() => setOpen(version === open ? undefined : version)}>
+                <Button
+                  size="small"
+                  aria-expanded={version === open}
+                  onClick={() => setOpen(version === open ? undefined : version)}
+                >
                   {t("Show")}
                 </Button>
               ),
@@ -68,12 +72,23 @@ function Version({ kind, name, version, onRolledBack }: Props & { version: numbe
   });
   const rollBack = (dry_run: boolean) =>
     body(api.POST("/api/v1/definitions/{kind}/{name}/rollback", { params: { path, query: { dry_run } }, body: { version } }));
-  const dryRun = useQuery({ queryKey: ["roll back", kind, name, version], queryFn: () => rollBack(true), enabled: editor, gcTime: 0 });
+  const dryRun = useQuery({
+    queryKey: ["roll back", kind, name, version],
+    queryFn: () => rollBack(true),
+    enabled: editor,
+    gcTime: 0,
+  });
   return (
     <Loaded query={stored}>
       {({ source }) => {
         if (!editor) return <Code text={source} />;
-        const changes = dryRun.error ? <Refusal error={dryRun.error} /> : dryRun.data ? <Changes saved={dryRun.data} /> : <Skeleton active />;
+        const changes = dryRun.error ? (
+          <Refusal error={dryRun.error} />
+        ) : dryRun.data ? (
+          <Changes saved={dryRun.data} />
+        ) : (
+          <Skeleton active />
+        );
         const submit = async () => onRolledBack((await rollBack(false)).definitions?.[0]?.version ?? version, source);
         return (
           <Tabs
@@ -83,7 +98,11 @@ function Version({ kind, name, version, onRolledBack }: Props & { version: numbe
               { key: "source", label: "YAML", children: <Code text={source} /> },
             ]}
             tabBarExtraContent={
-              <Ask label={t("Roll back")} button={{ size: "small", disabled: !dryRun.data?.definitions?.[0]?.changed }} submit={submit}>
+              <Ask
+                label={t("Roll back")}
+                button={{ size: "small", disabled: !dryRun.data?.definitions?.[0]?.changed }}
+                submit={submit}
+              >
                 {t("Version {{version}} is saved as a new version, and takes the place of the text in the editor.", { version })}
               </Ask>
             }

@@ -1,5 +1,5 @@
 import { ArrowLeftOutlined, CheckCircleFilled, CloseCircleFilled, WarningFilled } from "@ant-design/icons";
-import { Alert, Button, ConfigProvider, Flex, Splitter, Tabs } from "antd";
+import { Alert, Button, ConfigProvider, Flex, Segmented, Splitter, Tabs } from "antd";
 import { useMemo, useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { Schemas } from "../api/client";
@@ -42,6 +42,7 @@ export function Workbench({ kind, stored, onType }: { kind: string; stored: stri
   const { query, graph, current } = useCheck(text);
   const trial = useTrial(text);
   const [focus, setFocus] = useState<Focus>({});
+  const [asTable, setAsTable] = useState(false);
   const [tab, setTab] = useState("form");
   const savedStates = useMemo(() => statesIn(read(stored)).map(({ name }) => name), [stored]);
   const findings = useMemo(() => query.data?.findings ?? [], [query.data]);
@@ -56,9 +57,13 @@ export function Workbench({ kind, stored, onType }: { kind: string; stored: stri
   const drawing: Drawing | undefined = inRow ? (graph?.rows?.find((one) => one.row === row + 1) ?? noSteps) : graph;
   const pick = (id?: string) => look(inRow ? { id, row, inRow } : { id });
   const addRow = (from: string, to: string) =>
-    edit(insert(["transitions"], rows.length, { from: from.replace(/^\//, ""), event: "something.happened", to })) && look({ row: rows.length });
+    edit(insert(["transitions"], rows.length, { from: from.replace(/^\//, ""), event: "something.happened", to })) &&
+    look({ row: rows.length });
   const addState = () => {
-    const id = unused("state", states.map(({ name }) => name));
+    const id = unused(
+      "state",
+      states.map(({ name }) => name),
+    );
     if (edit(set(["states", id], {}))) pick(id);
   };
 
@@ -117,8 +122,11 @@ export function Workbench({ kind, stored, onType }: { kind: string; stored: stri
     />
   );
   const line = focus.line ?? drawing?.nodes?.find(({ id }) => id === focus.id)?.line;
-  const yaml = <SourceView text={text} readOnly={readOnly} findings={current ? findings : undefined} line={line} onType={onType} />;
+  const yaml = (
+    <SourceView text={text} readOnly={readOnly} findings={current ? findings : undefined} line={line} onType={onType} />
+  );
   const designed = kind === "flow" || kind === "machine";
+  const table = asTable && !inRow; // It takes the room of the form, until a row is picked.
 
   return (
     <ConfigProvider componentSize="small">
@@ -126,8 +134,8 @@ export function Workbench({ kind, stored, onType }: { kind: string; stored: stri
         <Splitter.Panel className="pane" min={280}>
           <div className="design">
             <div className="pane">
-              {kind === "machine" && (inRow || !readOnly) && (
-                <Flex className="palette" gap={6} align="center">
+              {kind === "machine" && (
+                <Flex className="palette" gap={6} align="center" wrap>
                   {inRow ? (
                     <>
                       <Button icon={<ArrowLeftOutlined />} aria-label={t("Back")} onClick={() => look({ row })} />
@@ -135,27 +143,38 @@ export function Workbench({ kind, stored, onType }: { kind: string; stored: stri
                     </>
                   ) : (
                     <>
+                      <Segmented
+                        value={asTable}
+                        options={[
+                          { value: false, label: t("Diagram") },
+                          { value: true, label: t("Table") },
+                        ]}
+                        onChange={(asTable) => (setAsTable(asTable), look({}))}
+                      />
                       <AddButton onClick={addState}>{t("State")}</AddButton>
                       <AddButton onClick={() => addRow(state?.name ?? "any", states[0]?.name ?? "")}>{t("Row")}</AddButton>
-                      <small className="quiet">{t("Drag from a state's dot to add a row.")}</small>
+                      {!asTable && !readOnly && <small className="quiet">{t("Drag from a state's dot to add a row.")}</small>}
                     </>
                   )}
                 </Flex>
               )}
-              {designed || kind === "notification" ? (
+              {table ? (
+                <ConfigProvider componentDisabled={readOnly}>
+                  <Rows picked={row} findings={findings} onPick={(row) => look({ row })} />
+                </ConfigProvider>
+              ) : designed || kind === "notification" ? (
                 picture
               ) : (
-                <div className="canvas plain">{kind === "vars" ? loadedForm : <Nothing text={t("This kind is edited as YAML.")} />}</div>
+                <div className="canvas plain">
+                  {kind === "vars" ? loadedForm : <Nothing text={t("This kind is edited as YAML.")} />}
+                </div>
               )}
               {report}
             </div>
-            {designed && <Tabs className="inspector" activeKey={tab} onChange={setTab} items={tabs} tabBarExtraContent={whole} />}
+            {designed && (!table || whole) && (
+              <Tabs className="inspector" activeKey={tab} onChange={setTab} items={tabs} tabBarExtraContent={whole} />
+            )}
           </div>
-          {kind === "machine" && !inRow && (
-            <ConfigProvider componentDisabled={readOnly}>
-              <Rows picked={row} findings={findings} onPick={(row) => look({ row })} />
-            </ConfigProvider>
-          )}
         </Splitter.Panel>
         <Splitter.Panel collapsible min={200} defaultSize={designed ? "31%" : kind === "vars" ? "45%" : "62%"}>
           {yaml}
@@ -198,7 +217,8 @@ function Findings({ findings, error, onPick }: FindingsProps) {
       {findings?.map((finding, i) => (
         <button type="button" key={i} onClick={() => onPick(finding)}>
           {finding.severity === "error" ? <CloseCircleFilled className="error" /> : <WarningFilled className="warning" />}{" "}
-          {t("Line {{n}}", { n: finding.line })} · {finding.message} <span className="quiet">{finding.fix}</span>
+          {t("Line {{n}}", { n: finding.line })} · {finding.message}{" "}
+          <span className="quiet">{finding.fix && `— ${finding.fix}`}</span>
         </button>
       ))}
     </div>

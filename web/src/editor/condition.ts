@@ -1,6 +1,6 @@
 import { isBare } from "./value";
 
-export const operators = ["==", "!=", ">=", "<=", ">", "<", "contains", "startsWith", "endsWith", "in", "not in"] as const;
+export const operators = ["==", "!=", ">", ">=", "<", "<=", "contains", "startsWith", "endsWith", "in", "not in"] as const;
 export type Operator = (typeof operators)[number];
 
 /** The value is as a person types it: text has quotes only if it would be taken for something else. */

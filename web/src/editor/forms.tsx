@@ -63,7 +63,13 @@ export function StepForm({ step, steps, onPick }: { step: Step; steps: Step[]; o
   if (action?.with) schema.properties = { ...schema.properties, with: action.with as Schema };
   const list = siblings(steps, step);
   const next = [...list.map(({ id }) => id).filter((id) => id !== step.id), "end"];
-  const offers = { next, on_error: [...next, "hold"], on_timeout: [...next, "hold"], do: actions.map(({ name }) => name), call: flows };
+  const offers = {
+    next,
+    on_error: [...next, "hold"],
+    on_timeout: [...next, "hold"],
+    do: actions.map(({ name }) => name),
+    call: flows,
+  };
   return (
     <div className="fields">
       <Name
@@ -72,13 +78,21 @@ export function StepForm({ step, steps, onPick }: { step: Step; steps: Step[]; o
         taken={["end", "hold", ...steps.map(({ id }) => id)]}
         onRename={(id) => edit(renameStep(steps, step, id)) && onPick(id)}
       >
-        <IconButton label={t("Move up")} icon={<ArrowUpOutlined />} onClick={step.index > 0 && (() => edit(swap(step.list, step.index - 1)))} />
+        <IconButton
+          label={t("Move up")}
+          icon={<ArrowUpOutlined />}
+          onClick={step.index > 0 && (() => edit(swap(step.list, step.index - 1)))}
+        />
         <IconButton
           label={t("Move down")}
           icon={<ArrowDownOutlined />}
           onClick={step.index < list.length - 1 && (() => edit(swap(step.list, step.index)))}
         />
-        <IconButton label={t("Delete step")} icon={<DeleteOutlined />} onClick={() => edit(removeStep(steps, step)) && onPick()} />
+        <IconButton
+          label={t("Delete step")}
+          icon={<DeleteOutlined />}
+          onClick={() => edit(removeStep(steps, step)) && onPick()}
+        />
       </Name>
       <Form path={pathOf(step)} schema={schema} offers={offers} />
     </div>
@@ -86,7 +100,10 @@ export function StepForm({ step, steps, onPick }: { step: Step; steps: Step[]; o
 }
 
 const settings: Record<string, [string, string[]]> = {
-  flow: ["Flow", ["on", "key", "description", "enabled", "priority", "exclusive", "overlap", "concurrency", "cancel_on", "output"]],
+  flow: [
+    "Flow",
+    ["on", "key", "description", "enabled", "priority", "exclusive", "overlap", "concurrency", "cancel_on", "output"],
+  ],
   machine: ["Machine", ["key", "description", "retain"]],
 };
 

@@ -17,8 +17,10 @@ interface TextProps {
 /** A field that reports when it is left, so that a whole word is one change to undo. */
 export function TextInput({ label, value, onCommit, options, placeholder }: TextProps) {
   const [typing, setTyping] = useState<string>();
+  const [open, setOpen] = useState(false);
   const commit = (text = typing) => {
     setTyping(undefined);
+    setOpen(false);
     if (text !== undefined && text !== value) onCommit(text);
   };
   const shared = { "aria-label": label, value: typing ?? value, placeholder, onBlur: () => commit() };
@@ -29,6 +31,8 @@ export function TextInput({ label, value, onCommit, options, placeholder }: Text
         {...shared}
         className="wide"
         options={fitting}
+        open={open}
+        onOpenChange={setOpen}
         popupMatchSelectWidth={false}
         onChange={setTyping}
         onSelect={commit}
@@ -137,7 +141,11 @@ export function ConditionInput({ label, value, onCommit }: TextProps) {
               options={references(text)}
               onCommit={(field) => update({ field })}
             />
-            <IconButton label={t("Remove")} icon={<CloseOutlined />} onClick={() => change({ clauses: clauses.toSpliced(i, 1) })} />
+            <IconButton
+              label={t("Remove")}
+              icon={<CloseOutlined />}
+              onClick={() => change({ clauses: clauses.toSpliced(i, 1) })}
+            />
             <Flex gap={4} align="start">
               <Select
                 aria-label={t("Comparison")}
@@ -147,13 +155,20 @@ export function ConditionInput({ label, value, onCommit }: TextProps) {
                 options={operators.map((value) => ({ value, label: t(operatorNames[value]) }))}
                 onChange={(operator) => update({ operator })}
               />
-              <TextInput label={t("Value")} placeholder={t("Value")} value={clause.value} onCommit={(value) => update({ value })} />
+              <TextInput
+                label={t("Value")}
+                placeholder={t("Value")}
+                value={clause.value}
+                onCommit={(value) => update({ value })}
+              />
             </Flex>
           </div>
         );
       })}
       <Flex justify="space-between" wrap>
-        <AddButton onClick={() => setPending({ of: value, condition: { join, clauses: [...clauses, blank] } })}>{t("Condition")}</AddButton>
+        <AddButton onClick={() => setPending({ of: value, condition: { join, clauses: [...clauses, blank] } })}>
+          {t("Condition")}
+        </AddButton>
         {toggle}
       </Flex>
     </div>

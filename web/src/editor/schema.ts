@@ -47,7 +47,8 @@ export function shapeOf(root: Schema | undefined, schema: Schema, value: Value |
     const { type = "object" } = resolve(root, schema.items ?? {});
     return type === "object" ? "list" : "words";
   }
-  if (isScalar(value) && (typeof value === "string" || value.text)) return schema.enum || schema.type === "boolean" ? "choice" : "text";
+  if (isScalar(value) && (typeof value === "string" || value.text))
+    return schema.enum || schema.type === "boolean" ? "choice" : "text";
   if (schema.properties) return "form";
   if (schema.type === "object" || isFields(value)) return "pairs";
   return schema.enum || schema.type === "boolean" ? "choice" : "text";

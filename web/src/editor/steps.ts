@@ -34,14 +34,12 @@ export function stepsIn(root: Value | undefined, list: Path): Step[] {
   return listOf(at(root, list)).flatMap((fields, index) => {
     if (!isFields(fields)) return [];
     const inner = [["steps"], ...entriesOf(fields.parallel).map(([branch]) => ["parallel", branch])];
-    return [
-      { id: textOf(fields.id), fields, list, index },
-      ...inner.flatMap((path) => stepsIn(root, [...list, index, ...path])),
-    ];
+    return [{ id: textOf(fields.id), fields, list, index }, ...inner.flatMap((path) => stepsIn(root, [...list, index, ...path]))];
   });
 }
 
-export const siblings = (steps: Step[], of: Step) => steps.filter((step) => JSON.stringify(step.list) === JSON.stringify(of.list));
+export const siblings = (steps: Step[], of: Step) =>
+  steps.filter((step) => JSON.stringify(step.list) === JSON.stringify(of.list));
 
 export function freeID(steps: Step[], name: string): string {
   return unused(name.replace(/[^\p{L}\d_]/gu, "_"), ["end", "hold", ...steps.map((step) => step.id)]);
@@ -84,7 +82,10 @@ export type Exit = "next" | "on_error" | "on_timeout" | "case";
 /** A new case goes before the default, and holds for nothing until it is given a condition. */
 export function connect(step: Step, exit: Exit, to: string): Edit {
   if (exit !== "case") return set([...pathOf(step), exit], to);
-  const cases = listOf(step.fields.switch);
+  return insert([...pathOf(step), "switch"], beforeDefault(listOf(step.fields.switch)), { when: new Bare("false"), next: to });
+}
+
+export function beforeDefault(cases: Value[]): number {
   const fallback = cases.findIndex((one) => at(one, ["when"]) === undefined);
-  return insert([...pathOf(step), "switch"], fallback < 0 ? cases.length : fallback, { when: new Bare("false"), next: to });
+  return fallback < 0 ? cases.length : fallback;
 }

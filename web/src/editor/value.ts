@@ -14,7 +14,8 @@ export interface Fields {
 export type Path = (string | number)[];
 
 /** What Baton does not read as text when it has no quotes. 013800 and NO are text. */
-export const isBare = (text: string) => /^(-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?|true|false|null|~)$/.test(text);
+export const isBare = (text: string) =>
+  /^(-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?|true|True|TRUE|false|False|FALSE|null|Null|NULL|~)$/.test(text);
 
 export const isFields = (value: unknown): value is Fields =>
   typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Bare);
@@ -39,7 +40,8 @@ export const entriesOf = (value: Value | undefined) => (isFields(value) ? Object
 export function replaced(root: Value | undefined, [key, ...rest]: Path, value: Value | undefined): Value | undefined {
   if (key === undefined) return value;
   const inner = replaced(at(root, [key]), rest, value);
-  if (typeof key === "number") return (Array.isArray(root) ? root : []).toSpliced(key, 1, ...(inner === undefined ? [] : [inner]));
+  if (typeof key === "number")
+    return (Array.isArray(root) ? root : []).toSpliced(key, 1, ...(inner === undefined ? [] : [inner]));
   const others = entriesOf(root).filter(([name]) => name !== key);
   return Object.fromEntries(inner === undefined ? others : [...others, [key, inner]]);
 }

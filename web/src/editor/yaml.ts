@@ -252,6 +252,6 @@ class Source {
 
 /** Whether text reads back as itself without quotes. */
 function isPlain(text: string, flow: boolean): boolean {
-  if (isBare(text.toLowerCase()) || (flow && /[,[\]{}?]/.test(text))) return false;
+  if (isBare(text) || (flow && /[,[\]{}?]/.test(text))) return false;
   return /^[\p{L}\d$_(/+]/u.test(text) && !/\s#|:\s|[:\s]$/.test(text);
 }

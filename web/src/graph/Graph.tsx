@@ -52,7 +52,14 @@ export function Graph({ drawing, height, look, taken, onPick, ...flow }: GraphPr
   const layout = useMemo(() => layOut(drawing), [drawing]);
   const [pointed, setPointed] = useState<string>();
   const places = layout.nodes.map(({ node, x, y, ...size }): PlaceNode => {
-    return { id: node.id, type: "place", position: { x, y }, ...size, data: { node, look: look?.(node) ?? {}, pick: onPick } };
+    return {
+      id: node.id,
+      type: "place",
+      position: { x, y },
+      ...size,
+      measured: size,
+      data: { node, look: look?.(node) ?? {}, pick: onPick },
+    };
   });
   const frames = layout.frames.map(({ id, x, y, ...size }): Node => {
     return { id, type: "frame", position: { x, y }, ...size, data: {}, zIndex: -1, selectable: false };

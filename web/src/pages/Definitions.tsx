@@ -17,7 +17,9 @@ export default function Definitions() {
   const navigate = useNavigate();
   const editor = useRole("editor");
   const [{ kind }, setFilters] = useFilters("kind");
-  const definitions = usePages(["definitions", kind], (cursor) => api.GET("/api/v1/definitions", { params: { query: { kind, cursor } } }));
+  const definitions = usePages(["definitions", kind], (cursor) =>
+    api.GET("/api/v1/definitions", { params: { query: { kind, cursor } } }),
+  );
   const create = (
     <Ask<{ kind: string; name: string }>
       label={t("New definition")}
@@ -28,7 +30,11 @@ export default function Definitions() {
       <Form.Item name="kind" label={t("Kind")}>
         <Select options={kinds.map((value) => ({ value, label: word(value) }))} />
       </Form.Item>
-      <Form.Item name="name" label={t("Name")} rules={[{ required: true, whitespace: true, pattern: /^[^/]+$/, message: t("Give a name without a slash.") }]}>
+      <Form.Item
+        name="name"
+        label={t("Name")}
+        rules={[{ required: true, whitespace: true, pattern: /^[^/]+$/, message: t("Give a name without a slash.") }]}
+      >
         <Input autoFocus />
       </Form.Item>
     </Ask>

@@ -25,12 +25,20 @@ function Progress({ share, by, at, definitions, outcomes, sampled }: Schemas["Ca
     title,
     width: "38%",
     render: (_: unknown, row: { kind: string; name: string; stable?: number; canary?: number }) => (
-      <Outcomes version={row[side]} of={outcomes?.filter((one) => one.side === side && one.kind === row.kind && one.name === row.name) ?? []} />
+      <Outcomes
+        version={row[side]}
+        of={outcomes?.filter((one) => one.side === side && one.kind === row.kind && one.name === row.name) ?? []}
+      />
     ),
   });
   const controls = (
     <Flex gap={8}>
-      <Ask<{ share: number }> label={t("Change the share")} button={{ size: "small" }} initial={{ share }} submit={(body) => api.PUT("/api/v1/canary", { body })}>
+      <Ask<{ share: number }>
+        label={t("Change the share")}
+        button={{ size: "small" }}
+        initial={{ share }}
+        submit={(body) => api.PUT("/api/v1/canary", { body })}
+      >
         <Form.Item name="share" label={t("Share of keys")} rules={[{ required: true }]}>
           <InputNumber min={1} max={99} precision={0} suffix="%" />
         </Form.Item>
@@ -69,7 +77,8 @@ function Outcomes({ version, of }: { version?: number; of: Schemas["CanaryOutcom
   const { t } = useTranslation();
   const total = of.reduce((sum, { runs }) => sum + runs, 0);
   const counts = new Map<string, number>();
-  for (const [status, n] of of.flatMap(({ statuses }) => Object.entries(statuses))) counts.set(status, (counts.get(status) ?? 0) + n);
+  for (const [status, n] of of.flatMap(({ statuses }) => Object.entries(statuses)))
+    counts.set(status, (counts.get(status) ?? 0) + n);
   return (
     <Flex gap="4px 12px" wrap>
       {!!version && <strong>v{version}</strong>}
