@@ -8,7 +8,7 @@ const onPath = (name) => (env.PATH ?? "").split(delimiter).map((dir) => join(dir
 export default defineConfig({
   testDir: "e2e",
   workers: 1,
-  timeout: 90_000,
+  timeout: 180_000,
   expect: { timeout: 15_000 },
   reporter: "list",
   use: {

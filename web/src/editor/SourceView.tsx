@@ -38,7 +38,6 @@ export function SourceView({ text, readOnly, findings, line, onType }: Props) {
         basicSetup,
         yaml(),
         lintGutter(),
-        EditorView.lineWrapping,
         settings.of([]),
         EditorView.contentAttributes.of({ "aria-label": "YAML" }),
         EditorView.updateListener.of(({ docChanged, transactions, state }) => {

@@ -25,11 +25,11 @@ transitions:
     to: closed
 `,
   vars: "values: {}\n",
-  notification: "to: someone\ntitle: Something happened\nbody: Please have a look.\nchannels: [inbox]\n",
+  notification: "title: Something happened\nbody: Please have a look.\nchannels: [inbox]\n",
   channel: "type: inbox\n",
   contact: "email: someone@example.com\n",
   target: "host: example.com\nconcurrency: 16\n",
-  hook: "",
+  hook: "type: body.type\ntoken: ${secrets.HOOK_TOKEN}\n",
   broker: "url: ${secrets.AMQP_URL}\n",
   action: "with:\n  type: object\n",
 };

@@ -8,7 +8,14 @@ const Dark = createContext<[boolean, (dark: boolean) => void]>([false, () => und
 
 export const useDark = () => use(Dark);
 
-const readableOnWhite = { colorSuccess: "#2b9a3e", colorWarning: "#cf7d00", colorError: "#d9363e" };
+const readableOnWhite = {
+  colorSuccess: "#2b9a3e",
+  colorSuccessBg: "#effaf0",
+  colorSuccessBgHover: "#dcf4df",
+  colorSuccessBorder: "#b0e0b7",
+  colorWarning: "#cf7d00",
+  colorError: "#d9363e",
+};
 
 function prefersDark(): boolean {
   const chosen = localStorage.getItem("theme");
