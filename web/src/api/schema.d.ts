@@ -2463,6 +2463,8 @@ export interface components {
             /** @description Repeat the request with this cursor until it is null. */
             next: string | null;
             refused: components["schemas"]["Refused"][];
+            /** @description The new runs of a resend, in the order of done. */
+            started?: string[];
         };
         Request: {
             channel: string;
