@@ -68,7 +68,7 @@ export default function Machine() {
             {(graph) => (
               <Graph
                 drawing={graph}
-                height="max(760px, 100vh - 190px)"
+                height="max(520px, 100vh - 190px)"
                 look={({ id }) => look(states.find((count) => count.state === id))}
                 onPick={({ id }) => setFilters({ state: id === state || id.startsWith("/") ? undefined : id })}
               />
@@ -80,7 +80,7 @@ export default function Machine() {
             query={entities}
             rowKey="key"
             empty={t("No entity matches.")}
-            scroll={{ y: "max(688px, 100vh - 262px)" }}
+            scroll={{ y: "max(448px, 100vh - 262px)" }}
             columns={[
               { title: t("Key"), ellipsis: true, render: (_, { key }) => <Link to={entityPath(name, key)}>{key}</Link> },
               {

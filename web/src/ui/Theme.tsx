@@ -40,7 +40,7 @@ export function Theme({ children }: { children: ReactNode }) {
         theme={{
           algorithm: dark ? theme.darkAlgorithm : theme.defaultAlgorithm,
           token: {
-            colorPrimary: dark ? "#5b82ff" : "#2f5bea",
+            colorPrimary: dark ? "#7396ff" : "#2f5bea",
             colorLink: dark ? "#8aa6ff" : "#2f5bea",
             ...(dark ? {} : readableOnWhite),
           },
