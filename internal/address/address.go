@@ -4,8 +4,10 @@ package address
 
 import (
 	"fmt"
+	"hash/maphash"
 	"net/mail"
 	"strings"
+	"sync/atomic"
 
 	"github.com/nyaruka/phonenumbers"
 	"golang.org/x/text/width"
@@ -21,6 +23,27 @@ func CheckRegion(region string) error {
 
 // Phone returns a number in E.164 form. One without a country code is taken to be in region.
 func Phone(text, region string) (string, error) {
+	slot := &recent[maphash.String(seed, text)%uint64(len(recent))]
+	if known := slot.Load(); known != nil && known.text == text && known.region == region {
+		return known.number, nil
+	}
+	number, err := parsePhone(text, region)
+	if err == nil {
+		slot.Store(&spelling{strings.Clone(text), region, number})
+	}
+	return number, err
+}
+
+// recent remembers the latest numbers. Parsing one is slow, and the core reads
+// a message again after each load.
+var (
+	recent [1024]atomic.Pointer[spelling]
+	seed   = maphash.MakeSeed()
+)
+
+type spelling struct{ text, region, number string }
+
+func parsePhone(text, region string) (string, error) {
 	text = tidy(text)
 	number, err := phonenumbers.Parse(text, strings.ToUpper(region))
 	// A number that names its country may be in a range that is newer than the

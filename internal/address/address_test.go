@@ -33,3 +33,11 @@ func TestWhatIsNoAddressIsRefused(t *testing.T) {
 		t.Error("regions are two-letter codes in either case")
 	}
 }
+
+func TestOneTextIsAnotherNumberInAnotherRegion(t *testing.T) {
+	for range 2 {
+		if gb, cn := Any("020 7946 0018", "GB"), Any("020 7946 0018", "CN"); gb != "+442079460018" || cn == gb {
+			t.Errorf("it is %s in GB and %s in CN", gb, cn)
+		}
+	}
+}

@@ -158,9 +158,7 @@ func (tx *tx) tell(flow *program.Flow, revision int64, event *Event, key string,
 		notice := edit[Notice](tx, noticeKey(telling.Notice))
 		notice.Runs = append(notice.Runs, ids...)
 	}
-	if len(runners) > 1 {
-		tx.needForChain(flow, runners)
-	}
+	tx.needForChain(flow, runners)
 	for _, r := range runners {
 		if flow.Enabled || telling.Resent {
 			r.launch(flow)

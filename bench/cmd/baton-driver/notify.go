@@ -18,7 +18,7 @@ url: SINK
 kind: notification
 name: order
 on: [{event: order.created, when: payload.amount > 5000}]
-to: {id: "${payload.id}", email: "${payload.email}", phone: "+8613900000000"}
+to: {id: "${payload.id}", email: "${payload.email}", phone: "+86139${payload.id[-8:]}"}
 quiet: {from: "%s", to: "%s", zone: UTC}
 limit: {count: 5, per: 10m, over: drop}
 title: Order ${payload.id}
