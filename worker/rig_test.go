@@ -39,7 +39,7 @@ func serve(t *testing.T, dsn string) *server {
 	})
 	s := &server{Node: node, t: t, url: listener.URL}
 	var made struct{ Token string }
-	s.ask(admin, "POST /tokens", `{"name": "w", "role": "worker"}`, &made)
+	s.ask(admin, "POST /tokens", `{"name": "w", "role": "worker", "actions": ["job", "other", "none"]}`, &made)
 	s.token = made.Token
 	return s
 }

@@ -20,7 +20,7 @@ import (
 type Options struct {
 	// URL is the server's, such as http://127.0.0.1:8470, or that of a load balancer.
 	URL string
-	// Token needs the role worker.
+	// Token needs the role worker, and must name each of the actions.
 	Token string
 	// Name is shown in the list of actions. It is the host's name and the process id if empty.
 	Name string

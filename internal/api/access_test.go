@@ -203,6 +203,31 @@ func TestTokensAreAuditedAndRevokedAtOnce(t *testing.T) {
 	})
 }
 
+func TestAWorkerServesOnlyTheActionsOfItsToken(t *testing.T) {
+	onBoth(t, func(c client) {
+		c.refused(422, "must name the actions", "POST tokens", `{"name": "w", "role": "worker"}`)
+		c.refused(422, "only a worker", "POST tokens", `{"name": "w", "role": "sender", "actions": ["greet"]}`)
+		c.refused(422, "in full", "POST tokens", `{"name": "w", "role": "worker", "actions": ["*"]}`)
+		c.refused(409, "performs the action", "POST tokens", `{"name": "w", "role": "worker", "actions": ["http"]}`)
+
+		greeter := c
+		greeter.token = ok[api.CreatedToken](c, "POST tokens", `{"name": "w", "role": "worker", "actions": ["greet", "问候"]}`).Secret
+		c.equal(ok[api.List[api.Token]](c, "GET tokens", "").Items[0].Actions, []string{"greet", "问候"})
+		c.equal(ok[api.List[api.Audit]](c, "GET audit", "").Items[0].Detail, "w (worker for greet, 问候)")
+		ok[any](greeter, "PUT actions/greet", "{}")
+		c.save(`{kind: action, name: pay}
+---
+{kind: flow, name: f, on: go, steps: [{id: a, parallel: {x: [{id: b, do: pay}], y: [{id: c, do: greet}]}}]}`)
+		c.start("go", "{}")
+
+		const poll = `{"max": 9, "wait_ms": 20000}`
+		greeter.refused(403, "may serve greet, 问候, and not", "PUT actions/pay", "{}")
+		greeter.refused(403, "may serve greet, 问候, and not", "POST actions/pay/poll", poll)
+		c.equal(ok[api.Polled](greeter, "POST actions/greet/poll", poll).Tasks[0].Step, "c")
+		c.equal(ok[api.Polled](c, "POST actions/pay/poll", poll).Tasks[0].Step, "b")
+	})
+}
+
 func TestOtherNodesSeeTokensAndRuns(t *testing.T) {
 	t.Parallel()
 	dsn := testenv.Postgres(t)

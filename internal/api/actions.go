@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"baton.example/baton/internal/auth"
@@ -91,8 +92,16 @@ func (s *Server) forWorkers(name string) error {
 	return nil
 }
 
+// mayServe refuses an action that is not the caller's to serve.
+func (s *Server) mayServe(caller auth.Caller, name string) error {
+	if err := s.forWorkers(name); err != nil || caller.Serves(name) {
+		return err
+	}
+	return problemf(http.StatusForbidden, "the token %q may serve %s, and not %s", caller.Name, strings.Join(caller.Actions, ", "), spec.Quote(name))
+}
+
 func (s *Server) announce(ctx context.Context, in *announceInput) (SavedDefinition, error) {
-	if err := s.forWorkers(in.Name); err != nil {
+	if err := s.mayServe(callerOf(ctx), in.Name); err != nil {
 		return SavedDefinition{}, err
 	}
 	file, err := in.Body.Document(in.Name)

@@ -125,7 +125,11 @@ func (c client) refused(status int, mention, line, body string, headers ...strin
 
 func (c client) as(role string) client {
 	c.Helper()
-	c.token = ok[api.CreatedToken](c, "POST tokens", `{"name": "a `+role+`", "role": "`+role+`"}`).Secret
+	var scope string
+	if role == "worker" {
+		scope = `, "actions": ["none"]`
+	}
+	c.token = ok[api.CreatedToken](c, "POST tokens", `{"name": "a `+role+`", "role": "`+role+`"`+scope+`}`).Secret
 	return c
 }
 

@@ -81,6 +81,9 @@ func (s *Server) workRoutes() {
 }
 
 func (s *Server) poll(r *http.Request, caller auth.Caller) (any, error) {
+	if err := s.mayServe(caller, r.PathValue("name")); err != nil {
+		return nil, err
+	}
 	body, err := readBody(r, s.RequestBytes, "--max-request-size")
 	if err != nil {
 		return nil, err
@@ -157,11 +160,8 @@ func (s *Server) reportOf(ticket engine.Ticket, result TaskResult) engine.Report
 	return report
 }
 
-// greet checks that workers may serve an action, and notes that this one does.
+// greet checks that an action exists, and notes that a worker serves it.
 func (s *Server) greet(ctx context.Context, action, worker string) error {
-	if err := s.forWorkers(action); err != nil {
-		return err
-	}
 	if s.Registry.Current().Actions[action] == nil { // Another node may have just saved it.
 		if catalog, err := s.latest(ctx); err != nil {
 			return err

@@ -23,7 +23,7 @@ func (t *Tokens) EnsureAdmin(ctx context.Context, path string) (made bool, err e
 	if err := writeFile(path, secret); err != nil {
 		return false, fmt.Errorf("cannot write the first admin token; set BATON_TOKEN or choose another --token-file: %w", err)
 	}
-	return true, t.store.CreateToken(ctx, newToken(secret, Caller{"admin", Admin}, "baton"))
+	return true, t.store.CreateToken(ctx, newToken(secret, Caller{Name: "admin", Role: Admin}, "baton"))
 }
 
 func (t *Tokens) hasAdmin(ctx context.Context) (bool, error) {

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	mathrand "math/rand/v2"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -36,6 +37,13 @@ type Store interface {
 type Caller struct {
 	Name string
 	Role Role
+	// Actions are those that a worker may serve.
+	Actions []string
+}
+
+// Serves reports whether the caller may announce an action and take its tasks, with their data and secrets.
+func (c Caller) Serves(action string) bool {
+	return c.Role == Admin || slices.Contains(c.Actions, action)
 }
 
 // Tokens makes, checks and revokes tokens. It is safe for concurrent use.
@@ -86,7 +94,7 @@ func expired(token *store.Token, now time.Time) bool {
 func (t *Tokens) Identify(ctx context.Context, secret string) (Caller, error) {
 	hash, now := hashOf(secret), time.Now()
 	if t.fixed != nil && hash == *t.fixed {
-		return Caller{"BATON_TOKEN", Admin}, nil
+		return Caller{Name: "BATON_TOKEN", Role: Admin}, nil
 	}
 	t.mu.RLock()
 	found, revocations := t.known[hash], t.revocations
@@ -111,7 +119,7 @@ func (t *Tokens) Identify(ctx context.Context, secret string) (Caller, error) {
 	if expired(&found.Token, now) {
 		return Caller{}, ErrUnknown
 	}
-	return Caller{found.Name, Role(found.Role)}, nil
+	return Caller{found.Name, Role(found.Role), found.Actions}, nil
 }
 
 func (t *Tokens) forget() {
@@ -135,7 +143,7 @@ func newToken(secret string, holder Caller, by string) store.Token {
 	now := core.TimeOf(time.Now())
 	return store.Token{
 		ID: core.FirstID(now) + mathrand.N[core.ID](core.IDSpread), Hash: hashOf(secret),
-		Name: holder.Name, Role: string(holder.Role), Created: now, By: by,
+		Name: holder.Name, Role: string(holder.Role), Actions: holder.Actions, Created: now, By: by,
 	}
 }
 

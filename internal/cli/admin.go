@@ -14,8 +14,10 @@ import (
 func (a *app) tokens() *cobra.Command {
 	list := listing[api.Token]{
 		request: at("/tokens"),
-		header:  row{"ID", "NAME", "ROLE", "CREATED", "BY", "EXPIRES"},
-		row:     func(t api.Token) row { return row{t.ID, t.Name, t.Role, when(t.Created), t.By, when(t.Expires)} },
+		header:  row{"ID", "NAME", "ROLE", "ACTIONS", "CREATED", "BY", "EXPIRES"},
+		row: func(t api.Token) row {
+			return row{t.ID, t.Name, t.Role, brief(strings.Join(t.Actions, ", ")), when(t.Created), t.By, when(t.Expires)}
+		},
 	}.command(a, &cobra.Command{Use: "list", Short: "List tokens, newest first"})
 	revoke := &cobra.Command{
 		Use: "revoke ID...", Short: "Make tokens stop working", Args: cobra.MinimumNArgs(1),
@@ -32,11 +34,12 @@ func (a *app) tokens() *cobra.Command {
 func (a *app) createToken() *cobra.Command {
 	cmd := &cobra.Command{Use: "create NAME --role ROLE", Short: "Make a token, and print it this once", Args: cobra.ExactArgs(1)}
 	role := cmd.Flags().String("role", "", "one of "+strings.Join(auth.RoleNames(), ", "))
+	actions := cmd.Flags().StringSlice("action", nil, "an action that a worker may serve; repeat it, or separate with commas")
 	life := cmd.Flags().String("expires-in", "", "how long it lasts, such as 12h or 90d")
 	choices(cmd, "role", auth.RoleNames()...)
 	_ = cmd.MarkFlagRequired("role") // This fails only for a flag that does not exist.
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		body := encode(api.NewToken{Name: args[0], Role: *role, ExpiresIn: *life})
+		body := encode(api.NewToken{Name: args[0], Role: *role, Actions: *actions, ExpiresIn: *life})
 		token, err := call[api.CreatedToken](cmd.Context(), a, post("/tokens", body))
 		if err != nil {
 			return err

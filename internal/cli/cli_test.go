@@ -124,6 +124,9 @@ func TestTokens(t *testing.T) {
 	token := jsonOf[api.CreatedToken](s, "token", "create", "shop", "--role", "sender")
 	s.prints("started", "send", "ask", "--token", token.Secret)
 	s.fails(exitDenied, "has the role sender", "runs", "list", "--token", token.Secret)
+	s.fails(exitFailed, "--action", "token", "create", "bank", "--role", "worker")
+	s.exits(exitOK, "token", "create", "bank", "--role", "worker", "--action", "pay,refund")
+	s.prints("pay, refund", "token", "list")
 	s.prints("done for 1 token", "token", "revoke", token.ID)
 	s.fails(exitDenied, "revoked", "send", "ask", "--token", token.Secret)
 }

@@ -101,7 +101,7 @@ var (
 	}
 	tokens = &table{
 		name: "tokens", key: []column{integer("id")},
-		fields: []column{integer("created"), integer("expires"), blob("hash"), blob("name"), blob("role"), blob("actor")},
+		fields: []column{integer("created"), integer("expires"), blob("hash"), blob("name"), blob("role"), blob("actions"), blob("actor")},
 		verbs:  []verb{remove, insert},
 	}
 	definitions = &table{

@@ -3,8 +3,10 @@ package store
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/engine"
@@ -15,8 +17,10 @@ type Token struct {
 	ID         core.ID
 	Hash       [sha256.Size]byte
 	Name, Role string
-	Created    core.Time
-	By         string
+	// Actions are those that a worker's token may serve.
+	Actions []string
+	Created core.Time
+	By      string
 	// Expires is zero for a token that never does.
 	Expires core.Time
 }
@@ -24,15 +28,20 @@ type Token struct {
 // ErrTokenExists says that another token has the same id or hash.
 var ErrTokenExists = errors.New("the token already exists")
 
-const selectTokens = `SELECT id, hash, name, role, created, actor, expires FROM tokens `
+const selectTokens = `SELECT id, hash, name, role, actions, created, actor, expires FROM tokens `
 
 // CreateToken stores a token, whose ID the caller chooses, and audits that as "token.create".
 func (db *DB) CreateToken(ctx context.Context, t Token) error {
+	actions, _ := json.Marshal(t.Actions) // Strings always can be.
+	rights := t.Role
+	if len(t.Actions) > 0 {
+		rights += " for " + strings.Join(t.Actions, ", ")
+	}
 	tx := newTransaction(anyRevision)
 	tx.row(tokens, insert).int(int64(t.Created)).int(int64(t.Expires)).
-		bytes(t.Hash[:]).text(t.Name).text(t.Role).text(t.By).int(int64(t.ID))
+		bytes(t.Hash[:]).text(t.Name).text(t.Role).bytes(actions).text(t.By).int(int64(t.ID))
 	tx.audit(core.Audit{
-		At: t.Created, By: t.By, Action: "token.create", Target: t.ID.String(), Detail: fmt.Sprintf("%s (%s)", t.Name, t.Role),
+		At: t.Created, By: t.By, Action: "token.create", Target: t.ID.String(), Detail: fmt.Sprintf("%s (%s)", t.Name, rights),
 	})
 	err := db.write(ctx, tx)
 	if errors.Is(err, engine.ErrConflict) {
@@ -72,8 +81,11 @@ func (db *DB) TokenByHash(ctx context.Context, hash [sha256.Size]byte) (Token, e
 }
 
 func scanToken(row scanner) (t Token, err error) {
-	var hash []byte
-	err = row.Scan(&t.ID, &hash, &t.Name, &t.Role, &t.Created, &t.By, &t.Expires)
+	var hash, actions []byte
+	if err := row.Scan(&t.ID, &hash, &t.Name, &t.Role, &actions, &t.Created, &t.By, &t.Expires); err != nil {
+		return t, err
+	}
 	copy(t.Hash[:], hash)
+	err = json.Unmarshal(actions, &t.Actions)
 	return t, err
 }

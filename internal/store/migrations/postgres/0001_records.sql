@@ -134,6 +134,7 @@ CREATE TABLE tokens (
     hash    bytea NOT NULL UNIQUE,
     name    bytea NOT NULL,
     role    bytea NOT NULL,
+    actions bytea NOT NULL,
     actor   bytea NOT NULL
 );
 

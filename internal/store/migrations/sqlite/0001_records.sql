@@ -109,6 +109,7 @@ CREATE TABLE tokens (
     hash    BLOB NOT NULL UNIQUE,
     name    BLOB NOT NULL,
     role    BLOB NOT NULL,
+    actions BLOB NOT NULL,
     actor   BLOB NOT NULL
 ) STRICT;
 
