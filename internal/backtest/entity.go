@@ -149,12 +149,12 @@ func (w *world) rewind(real *core.Entity, pages history.Pages) *core.Entity {
 
 // stays returns the stays of an entity that entered a state at some time, with the timers that have yet to ring.
 func (w *world) stays(state *program.State, old []core.Stay, at core.Time, data map[string]any) (stays []core.Stay) {
-	due := func(after *expr.Template) core.Time {
+	due := func(after *program.Duration) core.Time {
 		if after == nil {
 			return 0
 		}
-		rendered, _ := after.Render(&expr.Env{expr.Vars: w.b.InForce.Vars, expr.Data: data, expr.Now: at.Go()})
-		if d, err := expr.Duration(rendered); err == nil && at.Add(d) >= w.Now {
+		d, err := after.Length(&expr.Env{expr.Vars: w.b.InForce.Vars, expr.Data: data, expr.Now: at.Go()})
+		if err == nil && at.Add(d) >= w.Now {
 			return at.Add(d)
 		}
 		return 0

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"baton.example/baton/internal/expr"
 	"baton.example/baton/internal/program"
@@ -38,13 +37,6 @@ type arguments struct {
 	fields map[string]*expr.Template
 }
 
-const (
-	// DefaultAttempts is for a call whose step sets no retry.
-	DefaultAttempts   = 4
-	defaultBackoff    = time.Second
-	defaultMaxBackoff = 5 * time.Minute
-)
-
 func (c *flowCompiler) do(doc *spec.Step, step *program.Step, scope expr.Scope) program.Op {
 	var undo *program.Step
 	if u := doc.Undo; u != nil {
@@ -76,7 +68,7 @@ func (c *compiler) action(owner *spec.Node, name spec.Text, doc *spec.Attempt, s
 		return nil
 	}
 	if step.Timeout == nil {
-		step.Timeout = durationLiteral(program.DefaultTimeout)
+		step.Timeout = fixed(program.DefaultTimeout)
 	}
 	call := &program.Call{
 		Action: name.Text, Retry: c.retry(doc.Retry, scope), Undo: undo,
@@ -149,23 +141,6 @@ func (c *compiler) fixedName(with arguments, key string) string {
 		return ""
 	}
 	return n.Text
-}
-
-func durationLiteral(d time.Duration) *expr.Template { return expr.Literal(expr.FormatDuration(d)) }
-
-func (c *compiler) retry(doc *spec.Retry, scope expr.Scope) program.Retry {
-	if doc == nil {
-		doc = &spec.Retry{}
-	}
-	retry := program.Retry{Attempts: doc.Attempts.Or(DefaultAttempts), Backoff: c.template(doc.Backoff.Node, scope), MaxBackoff: c.duration(doc.MaxBackoff, scope)}
-	first, _ := constant(c, doc.Backoff.Node, retry.Backoff, "duration", expr.Duration)
-	if retry.Backoff == nil {
-		retry.Backoff = durationLiteral(defaultBackoff)
-	}
-	if retry.MaxBackoff == nil {
-		retry.MaxBackoff = durationLiteral(max(first, defaultMaxBackoff))
-	}
-	return retry
 }
 
 func routeHTTP(with arguments) (outlet, func(any) (string, error)) {

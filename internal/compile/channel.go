@@ -145,7 +145,7 @@ func (c *flowCompiler) ways(docs []spec.Way, send *program.Step) (steps []*progr
 		lane := "channel:" + name
 		step := &program.Step{
 			ID: sendLink + "/" + name, Within: send,
-			Timeout: cmp.Or(c.timeout(doc.Timeout, linkScope), durationLiteral(program.DefaultTimeout)),
+			Timeout: cmp.Or(c.timeout(doc.Timeout, linkScope), fixed(program.DefaultTimeout)),
 			Op: &program.Call{
 				Action: "channel", Channel: name, With: expr.Object(with), Retry: c.retry(doc.Retry, linkScope),
 				Lane: func(any) (string, error) { return lane, nil },

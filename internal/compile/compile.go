@@ -254,12 +254,6 @@ func constant[T any](c *compiler, n *spec.Node, t *expr.Template, code string, c
 	return value, err == nil
 }
 
-func (c *compiler) duration(d spec.Duration, scope expr.Scope) *expr.Template {
-	t := c.template(d.Node, scope)
-	constant(c, d.Node, t, "duration", expr.Duration)
-	return t
-}
-
 func (c *compiler) patterns(texts ...spec.Text) []string {
 	var patterns []string
 	for _, t := range texts {

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"baton.example/baton/internal/compile"
 	"baton.example/baton/internal/expr"
@@ -29,7 +30,6 @@ func TestLowering(t *testing.T) {
 	flow := catalog.Flows["订单"]
 	steps := flow.Steps
 	reserve := steps["reserve"].Op.(*program.Call)
-	text := func(t *expr.Template) any { return must(t.Render(&expr.Env{})) }
 	checkRows(t, [][2]any{
 		{flow.Header, program.Header{Name: "订单", Version: 1, Revision: 1}},
 		{flow.Priority, 10},
@@ -41,10 +41,10 @@ func TestLowering(t *testing.T) {
 		{steps["ship"].Next == nil && steps["reserve"].Next == nil, true},
 		{steps["both"].OnTimeout.To.ID, "give_up"},
 		{steps["ask"].OnTimeout.Kind, program.Hold},
-		{text(steps["reserve"].Timeout), "10s"},
-		{text(reserve.Undo.Timeout), "10s"},
+		{steps["reserve"].Timeout.Fixed, 10 * time.Second},
+		{reserve.Undo.Timeout.Fixed, 10 * time.Second},
 		{reserve.Retry.Attempts, 4},
-		{text(reserve.Retry.MaxBackoff), "10m"},
+		{reserve.Retry.MaxBackoff.Fixed, 10 * time.Minute},
 		{reserve.Undo.ID, "reserve"},
 		{must(reserve.Undo.Op.(*program.Call).Lane(nil)), "broker:main"},
 		{catalog.Targets["http:shop.test"].PerSecond, 0.5},

@@ -71,19 +71,19 @@ func (c *compiler) checkReceivers(to *spec.Node) {
 }
 
 func (c *compiler) checkReceiver(n *spec.Node) {
-	fixed := func(n *spec.Node) bool { return n.Text != "" && !strings.Contains(n.Text, "${") }
+	literal := func(n *spec.Node) bool { return n.Text != "" && !strings.Contains(n.Text, "${") }
 	switch {
 	case n.Type == spec.MapType:
 		for _, f := range n.Fields {
 			if f.Value.Type >= spec.ListType {
 				c.Add(f.Value.Pos(), "type", spec.Quote(f.Key.Text)+" must be text", "for several people, make to a list")
-			} else if f.Value.Type != spec.NullType && fixed(f.Value) {
+			} else if f.Value.Type != spec.NullType && literal(f.Value) {
 				c.checkAddress(f)
 			}
 		}
 	case n.Type != spec.StringType || n.Text == "":
 		c.Add(n.Pos(), "type", "this is not a receiver", hintReceiver)
-	case fixed(n):
+	case literal(n):
 		c.unit.contacts = append(c.unit.contacts, mention{n.Text, n.Pos()})
 	}
 }

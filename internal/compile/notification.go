@@ -78,7 +78,7 @@ func (c *notificationCompiler) sharedLinks() map[string]program.Op {
 	doc := c.doc
 	render := &program.Render{Title: c.template(doc.Title.Node, wordingScope), Body: c.template(doc.Body.Node, wordingScope)}
 	shared := map[string]program.Op{
-		expiryLink:    &program.Expiry{After: cmp.Or(c.timeout(doc.Expires, linkScope), durationLiteral(defaultExpiry))},
+		expiryLink:    &program.Expiry{After: cmp.Or(c.timeout(doc.Expires, linkScope), fixed(defaultExpiry))},
 		blocklistLink: &program.Blocklist{},
 		renderLink:    render,
 	}

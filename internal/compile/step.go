@@ -113,14 +113,6 @@ func (c *flowCompiler) exit(to spec.Name, at place, fallback program.Exit) progr
 	return program.Exit{Kind: program.Jump, To: c.edge(to, at)}
 }
 
-func (c *compiler) timeout(d spec.Duration, scope expr.Scope) *expr.Template {
-	t := c.template(d.Node, scope)
-	if length, ok := constant(c, d.Node, t, "duration", expr.Duration); ok && length.Milliseconds() == 0 {
-		c.Add(d.Pos(), "duration", "the duration must be at least 1ms", "zero does not turn it off; give a long one")
-	}
-	return t
-}
-
 // stepType finds the one field that says what a step does, and refuses those that do not go with it.
 func (c *flowCompiler) stepType(doc *spec.Step) string {
 	var found string

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"baton.example/baton/internal/expr"
+	"baton.example/baton/internal/program"
 )
 
 // evaluator works out the fields of one step. It keeps the first error, which
@@ -86,12 +87,12 @@ func (v *evaluator) nextCause() Cause {
 	return v.r.effect()
 }
 
-func (v *evaluator) duration(field string, t *expr.Template) time.Duration {
-	return convert(v, field, t, expr.Duration)
+func (v *evaluator) duration(field string, d *program.Duration) time.Duration {
+	return evaluate(v, field, d.Template.Reads(), d.Length)
 }
 
 // deadline is the end of a step's timeout, or zero if it has none.
-func (v *evaluator) deadline(timeout *expr.Template) Time {
+func (v *evaluator) deadline(timeout *program.Duration) Time {
 	if timeout == nil {
 		return 0
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"baton.example/baton/internal/expr"
 	"baton.example/baton/internal/program"
 )
 
@@ -14,15 +13,11 @@ func (m *mover) staysAfter(to *program.State, event *Event, data map[string]any)
 	if to == nil {
 		return m.Stays, nil
 	}
-	after := func(field string, state *program.State, t *expr.Template) Time {
-		if t == nil || err != nil {
+	after := func(field string, state *program.State, span *program.Duration) Time {
+		if span == nil || err != nil {
 			return 0
 		}
-		value, failure := t.Render(m.scope(event, t.Reads(), data))
-		d, mismatch := expr.Duration(value)
-		if failure == nil {
-			failure = mismatch
-		}
+		d, failure := span.Length(m.scope(event, span.Template.Reads(), data))
 		if failure != nil {
 			err = fmt.Errorf("%s of %s: %w", field, state.Name, failure)
 		}

@@ -33,8 +33,8 @@ type State struct {
 	Initial  *State
 	Children []*State
 	Final    bool
-	// Timeout and SLA render to durations, and may be nil.
-	Timeout, SLA *expr.Template
+	// Timeout and SLA may be nil.
+	Timeout, SLA *Duration
 	TimeoutEvent string
 	Defer        []string
 	// Views holds this state's own names for other audiences. Children inherit them.

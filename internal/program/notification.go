@@ -20,7 +20,7 @@ type Notification struct {
 }
 
 // Expiry ends a notification that is too old, here and before each later attempt.
-type Expiry struct{ After *expr.Template }
+type Expiry struct{ After *Duration }
 
 // Blocklist ends a notification to a blocked receiver, here and before each later attempt.
 type Blocklist struct{}
@@ -34,9 +34,8 @@ type Quiet struct {
 // Limit bounds the notifications to one receiver in any window of time.
 type Limit struct {
 	Count int
-	// Per renders to a duration.
-	Per  *expr.Template
-	Over Over
+	Per   *Duration
+	Over  Over
 	// Body is the notification's, for a digest.
 	Body *expr.Template
 }

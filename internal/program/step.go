@@ -14,8 +14,8 @@ type Step struct {
 	// If may be nil.
 	If *expr.Expr
 	Op Op
-	// Timeout renders to a duration. It is never nil for Call, Wait and Approve.
-	Timeout *expr.Template
+	// Timeout is never nil for Call, Wait and Approve.
+	Timeout *Duration
 	// Next is nil where the step's list ends.
 	Next *Step
 	// OnTimeout is already OnError where the document left it out.
@@ -68,9 +68,8 @@ type Call struct {
 // Retry is a call's policy for transient errors.
 type Retry struct {
 	// Attempts includes the first.
-	Attempts int
-	// Backoff and MaxBackoff render to durations.
-	Backoff, MaxBackoff *expr.Template
+	Attempts            int
+	Backoff, MaxBackoff *Duration
 }
 
 // DefaultTimeout bounds one attempt of a call whose step sets no timeout.
@@ -117,7 +116,10 @@ type Case struct {
 type Set struct{ Values *expr.Template }
 
 // Sleep waits for a duration or until a time. Exactly one field is set.
-type Sleep struct{ For, Until *expr.Template }
+type Sleep struct {
+	For   *Duration
+	Until *expr.Template
+}
 
 // Wait waits for an event.
 type Wait struct {
