@@ -102,6 +102,8 @@ func Subjects(keys []Key, message Message) []Key {
 		return event(m.source(), m.ID)
 	case Fire:
 		return append(event(m.source(), m.ID), EntityKey(m.Machine, m.Key))
+	case Reject:
+		return append(keys, m.Raw.key())
 	case Result:
 		return append(keys, RunKey(m.Run))
 	case Renew:

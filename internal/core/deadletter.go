@@ -2,7 +2,16 @@ package core
 
 import "strings"
 
+// Rejection is the cell that says that a raw message is a dead letter. It goes when the letter does.
+type Rejection struct{}
+
+func (m *RawMessage) key() Key { return Key{Table: Rejections, Name: m.ID} }
+
 func (m Reject) apply(tx *tx) {
+	if get[*Rejection](tx, m.Raw.key()) != nil {
+		return
+	}
+	tx.put(m.Raw.key(), &Rejection{})
 	tx.deadLetter(&DeadLetter{Reason: m.Reason, Source: m.Source, Type: m.Type, Raw: &m.Raw}, Cause{})
 }
 
@@ -70,5 +79,8 @@ func (tx *tx) takeLetter(id ID) *DeadLetter {
 		tx.refuse(NotFound, "there is no dead letter %s", id)
 	}
 	tx.put(DeadLetterKey(id), nil)
+	if letter.Raw != nil && get[*Rejection](tx, letter.Raw.key()) != nil {
+		tx.put(letter.Raw.key(), nil)
+	}
 	return letter
 }

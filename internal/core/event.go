@@ -90,6 +90,8 @@ type RawMessage struct {
 	// Envelope is JSON: the routing key, properties and headers.
 	Envelope []byte `cbor:"2,keyasint,omitempty"`
 	Body     []byte `cbor:"3,keyasint,omitempty"`
+	// ID is the same whenever this message is offered, and no other message has it.
+	ID string `cbor:"4,keyasint,omitempty"`
 }
 
 // Audit records one act of a person or a program with a token.

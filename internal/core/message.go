@@ -28,7 +28,7 @@ func IsDuplicate(reply any) bool {
 	return accepted.Duplicate || answer != nil && answer.Duplicate
 }
 
-// Reject keeps a broker's message that could not be read, as a dead letter.
+// Reject keeps a broker's message that could not be read, as a dead letter, unless it is one already.
 type Reject struct {
 	Source, Type, Reason string
 	Raw                  RawMessage

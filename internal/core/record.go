@@ -35,6 +35,7 @@ const (
 	InboxItems Table = 27 // Name as in Inboxes, N from 1
 	Cycles     Table = 28 // N: a run
 	Alarms     Table = 32 // Name of the alert
+	Rejections Table = 33 // Name: the ID of a RawMessage
 )
 
 // IsCell reports whether the table holds cells.
@@ -107,6 +108,7 @@ func (*Event) record()      {}
 func (*Run) record()        {}
 func (*Page) record()       {}
 func (*DeadLetter) record() {}
+func (*Rejection) record()  {}
 func (*Pinned) record()     {}
 func (*Mailbox) record()    {}
 func (*Line) record()       {}
@@ -128,6 +130,7 @@ var blank = map[Table]func() Record{
 	Runs:        func() Record { return new(Run) },
 	Pages:       func() Record { return new(Page) },
 	DeadLetters: func() Record { return new(DeadLetter) },
+	Rejections:  func() Record { return new(Rejection) },
 	Mailboxes:   func() Record { return new(Mailbox) },
 	Lines:       func() Record { return new(Line) },
 	Chunks:      func() Record { return new(Chunk) },

@@ -53,7 +53,7 @@ func FuzzEvents(f *testing.F) {
 		for _, broker := range []*program.Broker{{}, {ID: mapping(t, "body?.id"), Payload: mapping(t, "body?.data")}} {
 			event, err := delivery.Event(broker, nil, limits)
 			judge("broker", err, event)
-			event, err = intake.Message(broker, nil, delivery.Reject(broker, errors.ErrUnsupported).Raw, limits)
+			event, err = intake.Message(broker, nil, delivery.Reject(broker, errors.ErrUnsupported, "fresh").Raw, limits)
 			judge("dead letter", err, event)
 		}
 	})

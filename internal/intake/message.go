@@ -1,6 +1,10 @@
 package intake
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -84,13 +88,30 @@ func (d *Delivery) read(broker *program.Broker, vars map[string]any, limits core
 }
 
 // Reject returns the input that keeps the message as a dead letter, for [Message] to read again.
-func (d *Delivery) Reject(broker *program.Broker, reason error) core.Reject {
+// fresh is an id that nothing else has, for a message that cannot be told from another by itself.
+func (d *Delivery) Reject(broker *program.Broker, reason error, fresh string) core.Reject {
 	return core.Reject{
 		Source: Source(broker),
 		Type:   strings.ToValidUTF8(d.RoutingKey, "\uFFFD"),
 		Reason: reason.Error(),
-		Raw:    core.RawMessage{Broker: broker.Name, Envelope: expr.Encode(d.envelope()), Body: d.Body},
+		Raw:    core.RawMessage{Broker: broker.Name, Envelope: expr.Encode(d.envelope()), Body: d.Body, ID: cmp.Or(d.identity(broker), fresh)},
 	}
+}
+
+// identity is the same in every delivery of a message whose id would be its event's, and otherwise "".
+// It covers the content too, so that a message is kept even if its producer has used the id before.
+func (d *Delivery) identity(broker *program.Broker) string {
+	if d.ID == "" || broker.ID != nil {
+		return ""
+	}
+	sent := *d
+	sent.Headers = map[string]any{}
+	for name, value := range d.Headers {
+		if name != "x-delivery-count" && name != "x-acquired-count" { // A quorum queue adds these.
+			sent.Headers[name] = value
+		}
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(slices.Concat(expr.Encode([]any{broker.Name, sent.envelope()}), d.Body)))
 }
 
 // Source is the source of a broker's events, unless they are CloudEvents.

@@ -46,7 +46,7 @@ func TestMessage(t *testing.T) {
 			expect(t, show(d.Event(broker, nil, limits)), test.want)
 
 			// Kept as a dead letter, it reads the same.
-			expect(t, show(intake.Message(broker, nil, d.Reject(broker, errors.New("why")).Raw, limits)), test.want)
+			expect(t, show(intake.Message(broker, nil, d.Reject(broker, errors.New("why"), "fresh").Raw, limits)), test.want)
 		})
 	}
 }

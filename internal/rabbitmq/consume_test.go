@@ -15,6 +15,7 @@ import (
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/engine"
 	"baton.example/baton/internal/intake"
+	"baton.example/baton/internal/rabbitmq"
 	"baton.example/baton/internal/testenv"
 )
 
@@ -32,9 +33,8 @@ func TestUnreadableMessagesBecomeDeadLetters(t *testing.T) {
 	}}, numbered(1, 1)[0])
 	r.expectRuns(1)
 
-	letters, err := r.db.DeadLetters(t.Context(), math.MaxInt64, 10)
-	r.check(err)
-	if len(letters) != 2 || len(letters[1].Raw.Body) != 0 || string(letters[0].Raw.Body) != "{" || r.status().Rejected != 2 {
+	letters := r.expectLetters(2)
+	if len(letters[1].Raw.Body) != 0 || string(letters[0].Raw.Body) != "{" || r.status().Rejected != 2 {
 		t.Fatalf("letters: %+v; status: %+v", letters, r.status())
 	}
 	raw := *letters[0].Raw
@@ -45,6 +45,62 @@ func TestUnreadableMessagesBecomeDeadLetters(t *testing.T) {
 	if event, err := intake.Message(r.registry.Current().Brokers["main"], nil, raw, core.DefaultLimits()); event.ID != "ff01" || event.Type != "order.created" {
 		t.Errorf("read again, it is %+v, %v", event, err)
 	}
+}
+
+func (r *rig) expectLetters(n int) []*core.DeadLetter {
+	r.t.Helper()
+	letters, err := r.db.DeadLetters(r.t.Context(), math.MaxInt64, 100)
+	if r.check(err); len(letters) != n {
+		r.t.Fatalf("there are %d dead letters, want %d", len(letters), n)
+	}
+	return letters
+}
+
+func TestAnUnknownCommitRepeatsNoDeadLetter(t *testing.T) {
+	r := shared(t)
+	var stored atomic.Int32
+	r.do = func(ctx context.Context, messages ...core.Message) ([]engine.Reply, error) {
+		defer stored.Add(int32(len(messages)))
+		_, _ = r.engine.Do(ctx, messages...) // as a try whose outcome nobody learns
+		return r.engine.Do(ctx, messages...)
+	}
+	r.start(usual)
+	bare := amqp.Publishing{Body: []byte("{")}
+	r.send("order.created", bare, bare, amqp.Publishing{MessageId: "1", Body: []byte("{")}, amqp.Publishing{MessageId: "1", Body: []byte("[")})
+	r.until("four messages", func() bool { return stored.Load() == 4 })
+	r.expectLetters(4)
+}
+
+func TestARedeliveredMessageIsOneDeadLetter(t *testing.T) {
+	r := shared(t)
+	var tries atomic.Int32
+	var answers atomic.Bool
+	r.do = func(ctx context.Context, messages ...core.Message) ([]engine.Reply, error) {
+		defer tries.Add(1)
+		if replies, err := r.engine.Do(ctx, messages...); answers.Load() {
+			return replies, err
+		}
+		return nil, engine.ErrUnavailable
+	}
+	tried := func(act func()) {
+		before := tries.Load()
+		act()
+		r.until("another try", func() bool { return tries.Load() > before })
+	}
+	send := func() { r.send("order.created", amqp.Publishing{MessageId: "1", Body: []byte("{")}) }
+	stop := r.start(usual)
+	tried(send)
+	stop()
+	answers.Store(true)
+	r.Brokers = rabbitmq.New(r.config)
+	tried(func() { r.consume() })
+
+	// Once the letter has been dealt with, nothing remembers the message.
+	_, err := r.engine.Do(t.Context(), core.Discard{Letter: r.expectLetters(1)[0].ID})
+	r.check(err)
+	r.expectLetters(0)
+	tried(send)
+	r.expectLetters(1)
 }
 
 func TestPlainMessagesAreTaken(t *testing.T) {

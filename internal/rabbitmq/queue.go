@@ -100,7 +100,7 @@ func (c *consumer) read(ctx context.Context, deliveries <-chan amqp.Delivery, ar
 
 func (c *consumer) reject(a *arrival, reason error) {
 	c.rejected.Add(1)
-	a.message = a.delivery.Reject(c.doc.Load().Broker, reason)
+	a.message = a.delivery.Reject(c.doc.Load().Broker, reason, rand.Text())
 }
 
 // gather waits for one arrival and adds those that are waiting. It returns none when there will be no more.

@@ -30,6 +30,7 @@ import (
 type rig struct {
 	*rabbitmq.Brokers
 	t        *testing.T
+	config   rabbitmq.Config
 	server   string
 	name     string
 	db       *store.DB
@@ -74,7 +75,8 @@ func newRig(t *testing.T, server string) *rig {
 	r.engine = engine.New(engine.Config{Store: r.db, Catalogs: r.registry, Secrets: secrets, Limits: limits, Logger: logger})
 	r.check(r.engine.Start(context.Background()))
 	r.do = r.engine.Do
-	r.Brokers = rabbitmq.New(rabbitmq.Config{Engine: r, Catalogs: r.registry, Secrets: secrets, Limits: limits, Logger: logger})
+	r.config = rabbitmq.Config{Engine: r, Catalogs: r.registry, Secrets: secrets, Limits: limits, Logger: logger}
+	r.Brokers = rabbitmq.New(r.config)
 	r.save(record)
 
 	t.Cleanup(func() {
