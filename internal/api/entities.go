@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"math"
 	"net/http"
 	"slices"
@@ -133,7 +134,7 @@ func (in *entitiesInput) filter(machine *program.Machine) (store.EntityFilter, e
 		return filter, problemf(http.StatusUnprocessableEntity, "%s has no state %.80q: use one of %s",
 			machine.Name, in.State, strings.Join(stateNames(machine), ", "))
 	case !slices.ContainsFunc(withChildren(machine.Top), inView):
-		return filter, problemf(http.StatusUnprocessableEntity, "no state of %s has the view %.80q: write it as audience:name", machine.Name, in.View)
+		return filter, problemf(http.StatusUnprocessableEntity, "%s has no view %.80q: %s", machine.Name, in.View, hintAtViews(machine))
 	}
 	for stored := range machine.States {
 		if state := core.In(machine, stored); inView(state) && (in.State == "" || state.Within(machine.States[in.State])) {
@@ -144,6 +145,19 @@ func (in *entitiesInput) filter(machine *program.Machine) (store.EntityFilter, e
 		filter.Overdue = new(in.Overdue == "true")
 	}
 	return filter, nil
+}
+
+func hintAtViews(machine *program.Machine) string {
+	views := map[string]bool{}
+	for _, state := range machine.States {
+		for audience, name := range state.Views {
+			views[audience+":"+name] = true
+		}
+	}
+	if len(views) == 0 {
+		return "none of its states has views"
+	}
+	return "use one of " + strings.Join(slices.Sorted(maps.Keys(views)), ", ")
 }
 
 func (s *Server) getEntity(ctx context.Context, in *entityInput) (detail EntityDetail, err error) {

@@ -133,7 +133,7 @@ func TestMachineEvents(t *testing.T) {
 			c.equal(c.move("b", "ship").State, "closed")
 		})
 		c.run("a key is any text", func(c client) {
-			for _, key := range []string{"a/b", "//", "..", "counts", "订单 #1?%2F", "a\x00b", strings.Repeat("长", 150)} {
+			for _, key := range []string{"a/b", "/", "//", "/a", ".", "..", "...", "%", "%2F", " ", "counts", "订单 #1?%2F", "a\x00b", strings.Repeat("长", 150)} {
 				c.move(key, "create")
 				c.equal(c.order(key).Key, key)
 				ok[any](c, "DELETE "+orderPath(key), "")
@@ -204,7 +204,7 @@ func TestListsCountsAndImport(t *testing.T) {
 			c.equal(query+": "+got, query+": "+want)
 		}
 		c.refused(422, "use one of unpaid", "GET machines/order?state=lost", "")
-		c.refused(422, "audience:name", "GET machines/order?view=finance", "")
+		c.refused(422, "use one of buyer:已发货, finance:unsettled", "GET machines/order?view=finance", "")
 		c.equal(ok[api.List[api.Machine]](c, "GET machines", "").Items[0].States[1:4], []string{"paid", "picking", "sent"})
 
 		counts := ok[api.Counts](c, "GET counts/order?since=1h&bucket=2h", "").States

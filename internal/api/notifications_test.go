@@ -94,6 +94,9 @@ func TestNotifications(t *testing.T) {
 			c.refused(409, "blocklist", "POST channels/hook/test", `{"to": {"id": "team/7"}}`)
 			ok[any](c, "DELETE blocklist/team%2F7", "")
 			c.refused(404, "not on the blocklist", "GET blocklist/team%2F7", "")
+			c.equal(ok[api.Blocked](c, "PUT blocklist/%2f", "").Address, "/")
+			c.refused(405, "takes GET or PUT or DELETE", "POST blocklist/%2F", "")
+			ok[any](c, "DELETE blocklist/%2F", "")
 			other.await(other.tell("hello", `{"id": "team/7"}`, "{}"), "succeeded")
 		})
 		c.run("a limit of 1 lets one of 100 through, and its retry", func(c client) {

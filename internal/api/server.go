@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"runtime/debug"
 	"strings"
 	"sync"
@@ -115,7 +116,33 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	}()
 	w.Header()["X-Content-Type-Options"] = noSniff
-	s.mux.ServeHTTP(w, r)
+	if strings.Contains(r.URL.RawPath, "/%2") {
+		s.serveEscaped(w, r)
+	} else {
+		s.mux.ServeHTTP(w, r)
+	}
+}
+
+// serveEscaped routes a path that may hold a key of "/", which the mux would take for a trailing slash.
+func (s *Server) serveEscaped(w http.ResponseWriter, r *http.Request) {
+	segments := strings.Split(r.URL.EscapedPath(), "/")
+	r = r.Clone(r.Context())
+	r.URL.RawPath = strings.Join(each(segments, func(segment string) string {
+		if strings.EqualFold(segment, "%2F") {
+			return "%FF" // No key is this, since it is not UTF-8.
+		}
+		return segment
+	}), "/")
+	r.URL.Path, _ = url.PathUnescape(r.URL.RawPath) // An escaped path always can be.
+	var handler http.Handler
+	handler, r.Pattern = s.mux.Handler(r)
+	for i, part := range strings.Split(r.Pattern, "/") {
+		if name := strings.Trim(part, "{}"); name != part {
+			value, _ := url.PathUnescape(segments[i])
+			r.SetPathValue(name, value)
+		}
+	}
+	handler.ServeHTTP(w, r)
 }
 
 var noSniff = []string{"nosniff"}
