@@ -39,8 +39,9 @@ var access = map[string]string{
 	"POST /api/v1/session":   readers,
 	"DELETE /api/v1/session": anyone,
 
-	"POST /api/v1/events": senders,
-	"GET /api/v1/status":  readers,
+	"POST /api/v1/events":     senders,
+	"GET /api/v1/events/{id}": readers,
+	"GET /api/v1/status":      readers,
 
 	"PUT /api/v1/definitions":                        editors,
 	"GET /api/v1/definitions":                        readers,

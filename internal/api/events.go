@@ -40,11 +40,10 @@ type Missed struct {
 
 func acceptedOf(reply any) Accepted {
 	accepted := reply.(core.Accepted)
-	return Accepted{
-		accepted.ID, accepted.Duplicate, each(accepted.Runs, core.ID.String),
-		each(accepted.Missed, func(letter *core.DeadLetter) Missed { return Missed{letter.ID.String(), letter.Reason} }),
-	}
+	return Accepted{accepted.ID, accepted.Duplicate, each(accepted.Runs, core.ID.String), each(accepted.Missed, missedOf)}
 }
+
+func missedOf(letter *core.DeadLetter) Missed { return Missed{letter.ID.String(), letter.Reason} }
 
 func (s *Server) eventRoutes() {
 	anything := &huma.Schema{}
@@ -54,6 +53,7 @@ func (s *Server) eventRoutes() {
 	}, oneOrMany(schemaOf[Accepted](s)), s.sendEvents)
 	send.RequestBody = &huma.RequestBody{Content: content(anything, "application/cloudevents+json", "application/cloudevents-batch+json")}
 	send.RequestBody.Content["application/json"] = &huma.MediaType{Schema: oneOrMany(schemaOf[Event](s))}
+	typed(s, route{pattern: "GET " + Prefix + "/events/{id}", needs: auth.Read, id: "getEffects", summary: "Say what an event has done"}, s.getEffects)
 
 	hook := s.plain(route{
 		pattern: "POST /hooks/{name}", needs: auth.Public, status: http.StatusAccepted,

@@ -101,6 +101,7 @@ func TestNoRouteShowsAViewerAMaskedValue(t *testing.T) {
 			"{name}": {"person", "leak", "hello"}, "{key}": {phone}, "{kind}": {"flow"}, "{receiver}": {"u1"}, "{address}": {"u9"},
 			"search": {"search?q=e1", "search?q=" + failing, "search?q=" + phone},
 		}
+		values["{id}"] = []string{"e1"}
 		for _, list := range []string{"runs", "dead-letters"} {
 			for _, item := range ok[api.List[struct{ ID string }]](c, "GET "+list, "").Items {
 				values["{id}"] = append(values["{id}"], item.ID)

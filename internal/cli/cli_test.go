@@ -63,11 +63,51 @@ func TestSendKeepsDigits(t *testing.T) {
 	for _, data := range []string{"-", "@" + s.write("data.json", s.stdin), s.stdin[3:]} {
 		s.prints(`"output": 12345678901234567890,`, "send", "echo", data, "--wait", "--json")
 	}
-	s.prints("Event e1 started no run", "send", "unheard", "--id", "e1")
+	s.prints("Event e1 is stored, but no flow, machine or notification took it", "send", "unheard", "--id", "e1")
 	s.prints("Event e1 is a duplicate", "send", "unheard", "--id", "e1")
 	s.fails(exitFailed, "argument:1:2: not valid JSON", "send", "echo", "{id: 1}")
 	s.fails(exitRunUnsuccessful, "is failed", "send", "echo", `{"id": 1}`, "--wait")
 	s.fails(exitRunUnsuccessful, "still waiting", "send", "ask", "--wait", "--timeout", "10ms")
+}
+
+func TestSendSaysWhatTheEventDid(t *testing.T) {
+	s := served(t)
+	s.exits(exitOK, "apply", s.write("parcel.yaml", `
+kind: machine
+name: parcel
+key: payload.id
+states: {packed: {defer: [signed]}, sent: {}, done: {final: true}}
+transitions:
+  - {from: start, event: packed, to: packed}
+  - {from: packed, event: weighed, set: {weighed: true}}
+  - {from: packed, event: sent, to: sent}
+  - {from: sent, event: signed, to: done}
+---
+kind: flow
+name: bill
+key: payload.id
+on: billed
+cancel_on: [waived]
+steps: [{id: pay, wait: {event: paid}, timeout: 1d}]
+`))
+	for i, step := range []struct{ event, key, want string }{
+		{"packed", "/", "created parcel / in packed"},
+		{"weighed", "/", "was taken by parcel /, which stays in packed"},
+		{"signed", "/", "is held until parcel / can take it"},
+		{"sent", "/", "moved parcel / from packed to sent"},
+		{"sent", "/", "became dead letter [^\n]*"},
+		{"sent", "2", "is held until parcel 2 can take it"},
+		{"paid", "3", "is kept for a wait with the key 3"},
+		{"billed", "4", `started 1 run: \w+`},
+		{"paid", "4", `reached run \w+ of bill, which is now succeeded`},
+		{"billed", "5", `started 1 run: \w+`},
+		{"waived", "5", `reached run \w+ of bill, which is now cancelled`},
+	} {
+		s.prints(fmt.Sprintf("^Event %d %s\n$", i, step.want), "send", step.event, `{"id": "`+step.key+`"}`, "--id", number(i), "--source", "shop")
+	}
+	sender := jsonOf[api.CreatedToken](s, "token", "create", "shop", "--role", "sender")
+	out, notes := s.exits(exitOK, "send", "packed", `{"id": 6}`, "--token", sender.Secret)
+	s.matches(out+notes, `^Event \w+ is stored\n.*cannot be shown.*role sender`)
 }
 
 func TestSendFile(t *testing.T) {
@@ -154,7 +194,7 @@ func TestABusyServerIsAskedAgain(t *testing.T) {
 		}
 	}))
 	defer server.Close()
-	s.prints("Event e1 started", "send", "a", "--id", "e1", "--url", server.URL)
+	s.prints("Event e1 is stored", "send", "a", "--id", "e1", "--url", server.URL)
 }
 
 func TestTablesLineUp(t *testing.T) {

@@ -77,13 +77,14 @@ func (a *app) notify() *cobra.Command {
 			return a.preview(cmd.Context(), args[0], request, cmp.Or(*outputs, "{}"))
 		}
 		accepted, err := call[api.Accepted](cmd.Context(), a, post(pathOf("notifications", args[0]), encode(request.Notification)))
+		tell := func() { a.printEvent(accepted) }
 		switch {
 		case err != nil:
 			return err
 		case *wait:
-			return a.showStarted(cmd.Context(), []api.Accepted{accepted}, time.Now().Add(*timeout))
+			return a.showStarted(cmd.Context(), []api.Accepted{accepted}, tell, time.Now().Add(*timeout))
 		}
-		return a.print(accepted, func() { a.printf("%s", summary([]api.Accepted{accepted})) })
+		return a.print(accepted, tell)
 	}
 	return cmd
 }

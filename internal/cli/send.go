@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -43,15 +42,17 @@ func (a *app) send() *cobra.Command {
 			} else {
 				accepted, err = a.sendOne(cmd.Context(), event, args)
 			}
-			switch {
-			case err != nil:
+			if err != nil {
 				return err
-			case wait:
-				return a.showStarted(cmd.Context(), accepted, time.Now().Add(timeout))
-			case file != "":
-				return a.print(accepted, func() { a.printf("%s", summary(accepted)) })
 			}
-			return a.print(accepted[0], func() { a.printf("%s", summary(accepted)) })
+			value, tell := any(accepted), func() { a.printBatch(accepted) }
+			if file == "" {
+				value, tell = accepted[0], func() { a.printEffects(cmd.Context(), accepted[0], event.Source) }
+			}
+			if wait {
+				return a.showStarted(cmd.Context(), accepted, tell, time.Now().Add(timeout))
+			}
+			return a.print(value, tell)
 		},
 	}
 	flags := cmd.Flags()
@@ -103,17 +104,6 @@ func (a *app) sendFile(ctx context.Context, name string, batch int) ([]api.Accep
 	return all, nil
 }
 
-// summary says what became of some events: a line for all, and one for each dead letter.
-func summary(accepted []api.Accepted) string {
-	lines := []string{started(accepted)}
-	for _, event := range accepted {
-		for _, letter := range event.DeadLetters {
-			lines = append(lines, fmt.Sprintf("Event %s became dead letter %s: %s", escape(event.ID, ""), letter.ID, escape(letter.Reason, "")))
-		}
-	}
-	return strings.Join(lines, "\n")
-}
-
 // delivered is an error if any of the events became a dead letter.
 func delivered(accepted []api.Accepted) error {
 	for _, event := range accepted {
@@ -124,30 +114,8 @@ func delivered(accepted []api.Accepted) error {
 	return nil
 }
 
-func started(accepted []api.Accepted) string {
-	if len(accepted) == 1 {
-		one, runs := accepted[0], "no run"
-		if len(one.Runs) > 0 {
-			runs = count(len(one.Runs), "run") + ": " + strings.Join(one.Runs, " ")
-		}
-		if one.Duplicate {
-			return fmt.Sprintf("Event %s is a duplicate; the first time, it started %s", one.ID, runs)
-		}
-		return fmt.Sprintf("Event %s started %s", one.ID, runs)
-	}
-	var duplicates, runs int
-	for _, one := range accepted {
-		if one.Duplicate {
-			duplicates++
-		} else {
-			runs += len(one.Runs)
-		}
-	}
-	return fmt.Sprintf("Sent %s (%s), which started %s", count(len(accepted), "event"), count(duplicates, "duplicate"), count(runs, "run"))
-}
-
-// showStarted waits for the runs that some events started, and shows each.
-func (a *app) showStarted(ctx context.Context, accepted []api.Accepted, deadline time.Time) error {
+// showStarted waits for the runs that some events started, and shows each after what tell prints.
+func (a *app) showStarted(ctx context.Context, accepted []api.Accepted, tell func(), deadline time.Time) error {
 	runs := []api.RunDetail{}
 	seen := map[string]bool{}
 	for _, event := range accepted {
@@ -164,7 +132,7 @@ func (a *app) showStarted(ctx context.Context, accepted []api.Accepted, deadline
 		}
 	}
 	return errors.Join(a.print(map[string]any{"events": accepted, "runs": runs}, func() {
-		a.printf("%s", summary(accepted))
+		tell()
 		for _, run := range runs {
 			a.printf("")
 			a.printRun(run)

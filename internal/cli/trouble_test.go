@@ -32,7 +32,7 @@ func TestTroubleIsExplained(t *testing.T) {
 	s.serve("--retain", "90d")
 	s.exits(exitOK, "apply", s.write("rules.yaml", rules))
 
-	s.prints(`no run\nEvent m became dead letter \w{13}: .*absent`, "send", "miss", "{}", "--id", "m")
+	s.prints(`^Event m became dead letter \w{13}: .*absent`, "send", "miss", "{}", "--id", "m")
 	s.fails(exitRunUnsuccessful, "event n became a dead letter", "send", "miss", "{}", "--id", "n", "--wait")
 	if out, _ := s.exits(exitOK, "send", "slow", "--json"); strings.Contains(out, "dead_letters") {
 		t.Errorf("an event that was taken got %s", out)
