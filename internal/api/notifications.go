@@ -107,7 +107,9 @@ func (s *Server) testChannel(ctx context.Context, in *channelInput) (Tested, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, testTimeout)
 	defer cancel()
-	return testedOf(s.Send(ctx, action.Call{With: with, IdempotencyKey: "test-" + rand.Text(), Attempt: 1})), nil
+	tested := testedOf(s.Send(ctx, action.Call{With: with, IdempotencyKey: "test-" + rand.Text(), Attempt: 1}))
+	tested.Detail = s.Secrets.Scrub(tested.Detail, c.Settings.Secrets()).(string) // As the engine would.
+	return tested, nil
 }
 
 func testMessage(c *program.Channel, overrides []byte) (map[string]any, error) {

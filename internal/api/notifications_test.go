@@ -3,6 +3,7 @@ package api_test
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"net/url"
 	"os"
 	"regexp"
@@ -190,4 +191,11 @@ func TestPreviewSendsAndStoresNothing(t *testing.T) {
 		len(provider.got("/check")), len(provider.got("/dead")),
 		len(ok[api.Inbox](c, "GET inbox/u1", "").Items), len(ok[api.List[api.Run]](c, "GET runs", "").Items),
 	}, []int{0, 0, 0, 0})
+}
+
+func TestTheTestOfAChannelShowsNoSecret(t *testing.T) {
+	t.Setenv("BATON_SECRET_CHAT_HOST", strings.TrimPrefix(serve(t, http.NotFound), "http://"))
+	c := open(t, baton.Options{})
+	c.save(`{kind: channel, name: chat, type: webhook, url: "http://${secrets.CHAT_HOST}/post"}`)
+	c.mentions(ok[api.Tested](c, "POST channels/chat/test", "").Detail, "${secrets.CHAT_HOST} answered 404")
 }

@@ -159,7 +159,31 @@ func (t *trace) appendSpans(spans []span, text string) []span {
 			start = from + len(strings.TrimRight(text[from:start], base64Alphabets))
 			end = len(text) - len(strings.TrimLeft(strings.TrimLeft(text[end:], base64Alphabets), "="))
 		}
+		if t.whole != "" {
+			if end = start + cutShort(text[start:], t.whole); end == start {
+				from = start + 1
+				continue
+			}
+		}
 		spans = append(spans, span{start, end, t.name})
 		from = end
 	}
+}
+
+var (
+	ellipsis = regexp.MustCompile(`^(\.\.|…|\*)`)
+	goesOn   = regexp.MustCompile(`^\.?[\w+/=-]`)
+	midWord  = regexp.MustCompile(`^[[:alnum:]]{2}`)
+)
+
+// cutShort returns how much of a secret opens text, if it is cut off there, and otherwise 0. A new
+// token that begins as the old one does, or an id that is the first word of a secret, is not cut off.
+func cutShort(text, secret string) (n int) {
+	for n < len(text) && n < len(secret) && text[n] == secret[n] {
+		n++
+	}
+	if ellipsis.MatchString(text[n:]) || !goesOn.MatchString(text[n:]) && midWord.MatchString(secret[n-1:]) {
+		return n
+	}
+	return 0
 }

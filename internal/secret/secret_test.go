@@ -72,6 +72,7 @@ func TestRender(t *testing.T) {
 func TestScrub(t *testing.T) {
 	s := holding(map[string]string{
 		"PIN": "4711", "PW": "ab", "TOKEN": "tok/en+é😀<1> 23456", "AUTH": "Bearer abcd1234",
+		"KEY": "acct12345678901:Zm9vYmFyYmF6.cXV4", "ONE": "7",
 		"LEFT": "aaaaaabbbbbbcccccc", "RIGHT": "bbbbbbccccccdddddd",
 		"HOOK": "https://bot:p%40ss@chat.example/notifications/T024BE7LD?key=693a91f6&v=2",
 	})
@@ -89,6 +90,12 @@ func TestScrub(t *testing.T) {
 		{"ASCII JSON", `"tok\/en+\u00e9\ud83d\ude00<1> 23456"`, `"${secrets.TOKEN}"`, ""},
 		{"tiny Basic password", "got Basic " + b64("user:ab"), "got Basic ${secrets.PW}", "PW"},
 		{"token without its scheme", "bad token abcd1234", "bad token ${secrets.AUTH}", "AUTH"},
+		{"one byte", "key=7", "key=${secrets.ONE}", "ONE"},
+		{"cut short", "Duplicate entry 'acct12345678901:Zm9vY' for key", "Duplicate entry '${secrets.KEY}' for key", "KEY"},
+		{"cut short after a word", "bad key acct12345678901:...", "bad key ${secrets.KEY}...", "KEY"},
+		{"a secret's first word", "account acct12345678901.", "account acct12345678901.", "KEY"},
+		{"a token that begins alike", "acct12345678901:Zm9vYmF.bmV3", "acct12345678901:Zm9vYmF.bmV3", "KEY"},
+		{"the beginning of a URL", "https://bot:p", "https://bot:p", "HOOK"},
 		{"overlap", "aaaaaabbbbbbccccccdddddd", "${secrets.LEFT}${secrets.RIGHT}", ""},
 		{"parts of a URL", "p@ss /notifications/T024BE7LD 693a91f6 v=2", "${secrets.HOOK} /notifications/${secrets.HOOK} ${secrets.HOOK} v=2", "HOOK"},
 	}

@@ -25,13 +25,15 @@ type trace struct {
 	always bool
 	// fragment says that text is the middle of some base64, whose ends hold more of the secret.
 	fragment bool
+	// whole is set if text is only its beginning, which counts where a message has cut it short.
+	whole string
 }
 
 // tracesOf lists what to look for. Escaped spellings are not among them: the
 // search undoes escapes instead, since no two encoders escape the same set.
 func tracesOf(name, value string) []trace {
 	var traces []trace
-	for _, part := range partsOf(value) {
+	for _, part := range slices.Compact(partsOf(value)) {
 		add := func(text string, fragment bool) {
 			t := trace{name: name, text: text, always: len(part) >= unmistakable, fragment: fragment}
 			if text != "" && !slices.Contains(traces, t) {
@@ -39,6 +41,9 @@ func tracesOf(name, value string) []trace {
 			}
 		}
 		add(part, false)
+		if len(part) > unmistakable && !strings.Contains(part, "://") { // A URL begins as others do.
+			traces = append(traces, trace{name: name, text: part[:unmistakable], whole: part})
+		}
 		add(strings.ReplaceAll(part, " ", "+"), false)
 		for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding} {
 			if len(part) < minPart {
