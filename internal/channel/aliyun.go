@@ -71,18 +71,12 @@ func openAliyun(s settings) (sendFunc, error) {
 		if err != nil {
 			return "", err
 		}
-		var reply struct{ Code, Message, BizID string }
-		switch {
-		case !a.decode(&reply) || reply.Code == "" || reply.Code == "OK" && !a.ok():
-			return "", a.paid(a.unexpected())
-		case reply.Code == "OK":
-			return reply.BizID, nil
-		}
+		reply := decode[struct{ Code, Message, BizID string }](a)
 		v := aliyunCodes[reply.Code]
 		if strings.HasPrefix(reply.Code, "Throttling") {
 			v.wait = 10 * time.Second
 		}
-		return "", a.paid(a.refusal("Aliyun", reply.Code, reply.Message, v))
+		return reply.BizID, a.paid(a.judge("Aliyun", "OK", reply.Code, reply.Message, v))
 	}, nil
 }
 

@@ -60,25 +60,18 @@ var dingTalkCodes = map[string]verdict{
 	"400013": {fix: "the group no longer exists"},
 }
 
-type dingTalkReply struct {
-	Code    json.Number `json:"errcode"`
-	Message string      `json:"errmsg"`
-	SubCode json.Number `json:"sub_code"`
-	Task    json.Number `json:"task_id"`
-}
-
-func postDingTalk(ctx context.Context, m *message, address string, body []byte) (reply dingTalkReply, err error) {
-	a, err := m.postJSON(ctx, address, body)
-	switch {
-	case err != nil:
-		return reply, err
-	case !a.decode(&reply) || reply.Code == "" || reply.Code == "0" && !a.ok():
-		return reply, a.unexpected()
-	case reply.Code != "0":
-		code := string(cmp.Or(reply.SubCode, reply.Code))
-		return reply, a.refusal("DingTalk", code, reply.Message, dingTalkCodes[code])
+func readDingTalk(a *answer) (task string, stale bool, err error) {
+	reply := decode[struct {
+		Code    json.Number `json:"errcode"`
+		Message string      `json:"errmsg"`
+		SubCode json.Number `json:"sub_code"`
+		Task    json.Number `json:"task_id"`
+	}](a)
+	code := string(reply.Code)
+	if code != "0" {
+		code = cmp.Or(string(reply.SubCode), code)
 	}
-	return reply, nil
+	return string(reply.Task), code == "40014", a.judge("DingTalk", "0", code, reply.Message, dingTalkCodes[code])
 }
 
 func openDingTalk(s settings) (sendFunc, error) {
@@ -97,7 +90,10 @@ func openDingTalk(s settings) (sendFunc, error) {
 			now := strconv.FormatInt(time.Now().UnixMilli(), 10)
 			address = withQuery(address, url.Values{"timestamp": {now}, "sign": {signDingTalk(s["secret"], now)}})
 		}
-		_, err := postDingTalk(ctx, m, address, body)
+		a, err := m.postJSON(ctx, address, body)
+		if err == nil {
+			_, _, err = readDingTalk(a)
+		}
 		return "", err
 	}, nil
 }
@@ -107,12 +103,11 @@ func signDingTalk(secret, milliseconds string) string {
 }
 
 func openDingTalkApp(s settings) (sendFunc, error) {
-	agent, err := agentID(s)
+	app, err := newApp(s, s.base(dingTalkOrigin)+"/topapi/message/corpconversation/asyncsend_v2", s.dingTalkToken)
 	if err != nil {
 		return nil, err
 	}
-	tokens := newTokens(s.dingTalkToken)
-	return func(ctx context.Context, m *message) (id string, err error) {
+	return func(ctx context.Context, m *message) (string, error) {
 		if strings.Contains(m.address, ",") {
 			return "", errors.New("the receiver's dingtalk field must be one user id, with no comma")
 		}
@@ -120,14 +115,7 @@ func openDingTalkApp(s settings) (sendFunc, error) {
 		mark := "\n#" + m.digest()[:8]
 		msg := func(text string) object { return object{"msgtype": "text", "text": object{"content": text + mark}} }
 		content := fit(m.text(), m.link, func(text string) bool { return len(expr.Encode(msg(text))) <= 2048 })
-		body := expr.Encode(object{"agent_id": agent, "userid_list": m.address, "msg": msg(content)})
-		err = tokens.use(ctx, m, func(token string) (bool, error) {
-			address := withQuery(s.base(dingTalkOrigin)+"/topapi/message/corpconversation/asyncsend_v2", url.Values{"access_token": {token}})
-			reply, err := postDingTalk(ctx, m, address, body)
-			id = string(reply.Task)
-			return cmp.Or(reply.SubCode, reply.Code) == "40014", err
-		})
-		return id, err
+		return app.send(ctx, m, expr.Encode(object{"agent_id": app.agent, "userid_list": m.address, "msg": msg(content)}), readDingTalk)
 	}, nil
 }
 
@@ -136,12 +124,12 @@ func (s settings) dingTalkToken(ctx context.Context, m *message) (string, time.D
 	if err != nil {
 		return "", 0, err
 	}
-	var reply struct {
+	reply := decode[struct {
 		AccessToken, Code, Message string
 		ExpireIn                   int64
-	}
-	switch parsed := a.decode(&reply); {
-	case parsed && a.ok() && reply.AccessToken != "":
+	}](a)
+	switch {
+	case a.ok() && reply.AccessToken != "":
 		return reply.AccessToken, time.Duration(cmp.Or(reply.ExpireIn, 7200)) * time.Second, nil
 	case reply.Code != "":
 		return "", 0, a.refusal("DingTalk", reply.Code, reply.Message, verdict{fix: "check app_key and app_secret"})

@@ -48,21 +48,15 @@ func openFeishu(s settings) (sendFunc, error) {
 		if err != nil {
 			return "", err
 		}
-		var reply struct {
+		reply := decode[struct {
 			Code json.Number
 			Msg  string
-		}
-		switch {
-		case !a.decode(&reply) || reply.Code == "" || reply.Code == "0" && !a.ok():
-			return "", a.unexpected()
-		case reply.Code == "0":
-			return "", nil
-		}
+		}](a)
 		v := feishuCodes[reply.Code]
 		if reply.Code == "9499" && strings.Contains(strings.ToLower(reply.Msg), "too many request") {
 			v = feishuCodes["11232"]
 		}
-		return "", a.refusal("Feishu", string(reply.Code), reply.Msg, v)
+		return "", a.judge("Feishu", "0", string(reply.Code), reply.Msg, v)
 	}, nil
 }
 

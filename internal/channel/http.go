@@ -84,7 +84,24 @@ type object = map[string]any
 
 func (a *answer) ok() bool { return a.response.StatusCode/100 == 2 }
 
-func (a *answer) decode(reply any) bool { return json.Unmarshal(a.body, reply) == nil }
+// decode reads an answer's JSON. Unless all of it fits, the reply is empty.
+func decode[Reply any](a *answer) (reply Reply) {
+	if json.Unmarshal(a.body, &reply) != nil {
+		return *new(Reply)
+	}
+	return reply
+}
+
+// judge is for a provider whose every answer has a code, of which one means success.
+func (a *answer) judge(provider, success, code, said string, v verdict) error {
+	switch {
+	case code == success && a.ok():
+		return nil
+	case code == success || code == "":
+		return a.unexpected()
+	}
+	return a.refusal(provider, code, said, v)
+}
 
 // unexpected classes, by its status alone, an answer that is neither a success nor a refusal with a code.
 func (a *answer) unexpected() *action.Error {
@@ -113,9 +130,11 @@ func (a *answer) refusal(provider, code, said string, v verdict) *action.Error {
 }
 
 // paid doubts every server error, even 503: a second SMS costs money and annoys.
-func (a *answer) paid(failure *action.Error) *action.Error {
-	failure.Unknown = failure.Unknown || a.response.StatusCode/100 == 5
-	return failure
+func (a *answer) paid(err error) error {
+	if failure, ok := errors.AsType[*action.Error](err); ok && a.response.StatusCode/100 == 5 {
+		failure.Unknown = true
+	}
+	return err
 }
 
 func explain(what, said, fix string) string {

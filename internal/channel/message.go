@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"sort"
 	"strings"
 	"unicode"
@@ -54,11 +55,7 @@ func holdsLink(value any) bool {
 	case string:
 		return strings.Contains(v, core.AckPlaceholder)
 	case []any:
-		for _, item := range v {
-			if holdsLink(item) {
-				return true
-			}
-		}
+		return slices.ContainsFunc(v, holdsLink)
 	case map[string]any:
 		for _, member := range v {
 			if holdsLink(member) {

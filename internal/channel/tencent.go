@@ -100,29 +100,22 @@ func tencentBody(s settings, m *message) ([]byte, error) {
 // readTencent looks for a refusal of the request, and then for one of the number.
 func readTencent(a *answer) (string, error) {
 	type status struct{ Code, Message, SerialNo string }
-	var reply struct {
+	reply := decode[struct {
 		Response struct {
 			Error         status
 			SendStatusSet []status
 		}
-	}
-	parsed := a.decode(&reply)
+	}](a)
 	result := reply.Response.Error
 	if result.Code == "" && len(reply.Response.SendStatusSet) == 1 {
 		result = reply.Response.SendStatusSet[0]
-	}
-	switch {
-	case !parsed || result.Code == "" || result.Code == "Ok" && !a.ok():
-		return "", a.paid(a.unexpected())
-	case result.Code == "Ok":
-		return result.SerialNo, nil
 	}
 	v, known := tencentCodes[result.Code]
 	if !known {
 		family, _, _ := strings.Cut(result.Code, ".")
 		v = tencentCodes[family]
 	}
-	return "", a.paid(a.refusal("Tencent", result.Code, result.Message, v))
+	return result.SerialNo, a.paid(a.judge("Tencent", "Ok", result.Code, result.Message, v))
 }
 
 func signTencent(id, secret, service string, endpoint *url.URL, now time.Time, bodyHash string) string {

@@ -61,17 +61,16 @@ func openTwilio(s settings) (sendFunc, error) {
 			return "", err
 		}
 		// A refused request has a code. A message that was made and then failed has an error_code.
-		var reply struct {
+		reply := decode[struct {
 			SID, Message string
 			Code         json.Number
 			ErrorCode    json.Number `json:"error_code"`
 			ErrorMessage string      `json:"error_message"`
-		}
-		parsed := a.decode(&reply)
+		}](a)
 		switch code := cmp.Or(reply.Code, reply.ErrorCode); {
-		case parsed && code != "":
+		case code != "":
 			return "", a.paid(a.refusal("Twilio", string(code), cmp.Or(reply.Message, reply.ErrorMessage), twilioCodes[code]))
-		case parsed && a.ok() && reply.SID != "":
+		case a.ok() && reply.SID != "":
 			return reply.SID, nil
 		}
 		return "", a.paid(a.unexpected())

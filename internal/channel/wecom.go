@@ -60,18 +60,16 @@ type weComReply struct {
 	Seconds    int64       `json:"expires_in"`
 }
 
-func readWeCom(a *answer, err error) (reply weComReply, _ error) {
-	switch {
-	case err != nil:
-		return reply, err
-	case !a.decode(&reply) || reply.Code == "" || reply.Code == "0" && !a.ok():
-		return reply, a.unexpected()
-	case reply.Code != "0":
-		return reply, a.refusal("WeCom", string(reply.Code), reply.Message, weComCodes[reply.Code])
-	case reply.Invalid != "" || reply.Unlicensed != "":
-		return reply, errors.New("WeCom did not deliver to the receiver; " + weComVisible)
+func (r weComReply) failure(a *answer) error {
+	return a.judge("WeCom", "0", string(r.Code), r.Message, weComCodes[r.Code])
+}
+
+func readWeCom(a *answer) (id string, stale bool, err error) {
+	reply := decode[weComReply](a)
+	if err = reply.failure(a); err == nil && reply.Invalid+reply.Unlicensed != "" {
+		err = errors.New("WeCom did not deliver to the receiver; " + weComVisible)
 	}
-	return reply, nil
+	return reply.ID, reply.Code == "40014" || reply.Code == "42001", err
 }
 
 func weComText(m *message) object {
@@ -83,36 +81,35 @@ func openWeCom(s settings) (sendFunc, error) {
 		return openWeComApp(s)
 	}
 	return func(ctx context.Context, m *message) (string, error) {
-		_, err := readWeCom(m.postJSON(ctx, s["url"], expr.Encode(object{"msgtype": "text", "text": weComText(m)})))
+		a, err := m.postJSON(ctx, s["url"], expr.Encode(object{"msgtype": "text", "text": weComText(m)}))
+		if err == nil {
+			_, _, err = readWeCom(a)
+		}
 		return "", err
 	}, nil
 }
 
 func openWeComApp(s settings) (sendFunc, error) {
-	agent, err := agentID(s)
+	app, err := newApp(s, s.base(weComOrigin)+"/cgi-bin/message/send", s.weComToken)
 	if err != nil {
 		return nil, err
 	}
-	tokens := newTokens(s.weComToken)
-	return func(ctx context.Context, m *message) (id string, err error) {
+	return func(ctx context.Context, m *message) (string, error) {
 		if strings.Contains(m.address, "|") || strings.EqualFold(strings.TrimSpace(m.address), "@all") {
 			return "", errors.New("the receiver's wecom field must be one user id: not @all, and with no |")
 		}
-		body := expr.Encode(object{"touser": m.address, "agentid": agent, "msgtype": "text", "text": weComText(m)})
-		err = tokens.use(ctx, m, func(token string) (bool, error) {
-			address := withQuery(s.base(weComOrigin)+"/cgi-bin/message/send", url.Values{"access_token": {token}})
-			reply, err := readWeCom(m.postJSON(ctx, address, body))
-			id = reply.ID
-			return reply.Code == "40014" || reply.Code == "42001", err
-		})
-		return id, err
+		return app.send(ctx, m, expr.Encode(object{"touser": m.address, "agentid": app.agent, "msgtype": "text", "text": weComText(m)}), readWeCom)
 	}, nil
 }
 
 func (s settings) weComToken(ctx context.Context, m *message) (string, time.Duration, error) {
 	address := withQuery(s.base(weComOrigin)+"/cgi-bin/gettoken", url.Values{"corpid": {s["corp_id"]}, "corpsecret": {s["corp_secret"]}})
-	reply, err := readWeCom(m.request(ctx, http.MethodGet, address, http.Header{}, nil))
-	if err == nil && reply.Token == "" {
+	a, err := m.request(ctx, http.MethodGet, address, http.Header{}, nil)
+	if err != nil {
+		return "", 0, err
+	}
+	reply := decode[weComReply](a)
+	if err = reply.failure(a); err == nil && reply.Token == "" {
 		err = errors.New("WeCom's answer has none; check the channel's url")
 	}
 	return reply.Token, time.Duration(reply.Seconds) * time.Second, err
