@@ -1,16 +1,12 @@
 package baton
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"mime/multipart"
 	"net/http"
-	"net/url"
-	"strings"
 
 	"baton.example/baton/internal/api"
 	"baton.example/baton/internal/registry"
@@ -42,7 +38,12 @@ type Accepted struct {
 	Duplicate bool
 	// Runs holds the ids of the runs that it started, the first time it came.
 	Runs []string
+	// DeadLetters are those that it has just become, since something that wanted it could not take it.
+	DeadLetters []DeadLetter `json:"dead_letters"`
 }
+
+// DeadLetter says why a flow, a machine or a notification could not take an event.
+type DeadLetter struct{ ID, Reason string }
 
 // Entity is an entity as an event has left it.
 type Entity struct {
@@ -79,14 +80,8 @@ func (n *Node) LoadFS(ctx context.Context, fsys fs.FS) error {
 }
 
 func (n *Node) save(ctx context.Context, files ...spec.File) error {
-	var body bytes.Buffer // Writing to it cannot fail.
-	form := multipart.NewWriter(&body)
-	for _, file := range files {
-		part, _ := form.CreateFormFile("file", file.Name)
-		_, _ = part.Write(file.Text)
-	}
-	_ = form.Close()
-	return n.ask(ctx, http.MethodPut, "/definitions", form.FormDataContentType(), body.Bytes(), &struct{}{})
+	contentType, body := api.Upload(files)
+	return n.ask(ctx, http.MethodPut, "/definitions", contentType, body, &struct{}{})
 }
 
 // Publish stores an event, and starts the flows that it triggers.
@@ -106,37 +101,23 @@ func (n *Node) Notify(ctx context.Context, name string, notification Notificatio
 
 // Wait returns a run once it has ended or failed, on whichever node. A run that failed is no error: see its Status.
 func (n *Node) Wait(ctx context.Context, id string) (Run, error) {
-	path, err := pathOf("runs", id)
-	for err == nil {
-		var run api.Run
-		if err = n.ask(ctx, http.MethodGet, path+"?limit=1&wait=1m", "", nil, &run); err == nil && run.Settled() {
-			return Run{run.ID, run.Name, run.Key, run.Status, run.Reason, run.Output}, nil
+	var run api.Run
+	for !run.Settled() {
+		run = api.Run{}
+		if err := n.ask(ctx, http.MethodGet, api.Path("runs", id)+"?limit=1&wait=1m", "", nil, &run); err != nil {
+			return Run{}, err
 		}
 	}
-	return Run{}, err
+	return Run{run.ID, run.Name, run.Key, run.Status, run.Reason, run.Output}, nil
 }
 
 func post[Out any](ctx context.Context, n *Node, in any, segments ...string) (out Out, err error) {
-	path, err := pathOf(segments...)
-	if err != nil {
-		return out, err
-	}
 	body, err := json.Marshal(in)
 	if err != nil {
 		return out, &Error{Kind: ErrInvalid, Message: err.Error()}
 	}
-	err = n.ask(ctx, http.MethodPost, path, "application/json", body, &out)
+	err = n.ask(ctx, http.MethodPost, api.Path(segments...), "application/json", body, &out)
 	return out, err
-}
-
-func pathOf(segments ...string) (path string, err error) {
-	for _, segment := range segments {
-		if segment == "" {
-			return "", &Error{Kind: ErrInvalid, Message: "a name, key or id is empty"}
-		}
-		path += "/" + strings.ReplaceAll(url.PathEscape(segment), ".", "%2E") // A key may be "..".
-	}
-	return path, nil
 }
 
 func (n *Node) ask(ctx context.Context, method, path, contentType string, body []byte, out any) error {

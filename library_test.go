@@ -19,7 +19,7 @@ func errOf[T any](_ T, err error) error { return err }
 func TestErrorsCanBeToldApart(t *testing.T) {
 	ctx := t.Context()
 	node, done := temporary(ctx, door+"\n---\n{kind: flow, name: nap, on: nap, steps: [{id: a, sleep: 1h}]}")
-	for _, key := range []string{"..", "a/b?c#d", "好 %"} {
+	for _, key := range []string{"..", "/", "a/b?c#d", "好 %"} {
 		if entity, err := node.Fire(ctx, "door", key, baton.Event{Type: "fitted"}); err != nil || entity.State != "shut" {
 			t.Errorf("the key %q: %v, %v", key, entity, err)
 		}
@@ -44,6 +44,21 @@ func TestErrorsCanBeToldApart(t *testing.T) {
 		if !errors.Is(c[0], c[1]) {
 			t.Errorf("case %d: got %v, want %v", i, c[0], c[1])
 		}
+	}
+}
+
+func TestANegativeLimitIsRefused(t *testing.T) {
+	_, err := baton.Open(t.Context(), baton.Options{DB: filepath.Join(t.TempDir(), "db"), Limits: baton.Limits{Hops: -1}})
+	if err == nil || !strings.Contains(err.Error(), "negative") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestPublishTellsOfADeadLetter(t *testing.T) {
+	node, done := temporary(t.Context(), "{kind: flow, name: a, on: [{event: a, when: payload.n > 1}], steps: [{id: a, sleep: 1h}]}")
+	defer done()
+	if got := must(node.Publish(t.Context(), baton.Event{Type: "a", Data: struct{}{}})).DeadLetters; len(got) != 1 || !strings.Contains(got[0].Reason, "payload.n") {
+		t.Errorf("got %+v", got)
 	}
 }
 

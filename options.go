@@ -41,6 +41,9 @@ type Options struct {
 
 // complete fills in the defaults, and refuses options that cannot work.
 func (o *Options) complete() error {
+	if l := o.Limits; min(l.EventBytes, l.DefinitionBytes, l.RequestBytes, l.RequestEvents, l.ValueBytes, l.Nesting, l.LoopItems, l.Spins, l.Hops) < 0 {
+		return errors.New("a limit is negative: give one of at least 1, or 0 for the default")
+	}
 	o.Limits, o.Logger = o.Limits.withDefaults(), cmp.Or(o.Logger, slog.Default())
 	o.Region = cmp.Or(o.Region, core.DefaultLimits().Region)
 	// Retention passes each id once, so it must stay behind any commit that is still on its way.

@@ -19,17 +19,14 @@ const BackupType = "application/vnd.sqlite3"
 
 func (s *Server) backupRoutes() {
 	r := route{pattern: "POST " + Prefix + "/backup", needs: auth.Administer, id: "backUp", summary: "Download a consistent copy of the SQLite database"}
-	s.describe(r, nil).Responses["200"].Content = content(&huma.Schema{Type: huma.TypeString, Format: "binary"}, BackupType)
-	s.mux.HandleFunc(r.pattern, func(w http.ResponseWriter, request *http.Request) {
-		caller, err := s.admit(request, r.needs)
-		if err == nil {
-			defer s.active.Done()
-			err = s.backUp(w, request, caller)
-		}
-		if err != nil {
-			writeProblem(w, s.explain(err))
-		}
+	op := s.plain(r, nil, func(request *http.Request, caller auth.Caller) (any, error) {
+		return ownAnswer(func(w http.ResponseWriter) {
+			if err := s.backUp(w, request, caller); err != nil {
+				writeProblem(w, s.explain(err))
+			}
+		}), nil
 	})
+	op.Responses["200"].Content = content(&huma.Schema{Type: huma.TypeString, Format: "binary"}, BackupType)
 }
 
 func (s *Server) backUp(w http.ResponseWriter, r *http.Request, caller auth.Caller) error {

@@ -67,13 +67,9 @@ func (s *Server) checkRoutes() {
 }
 
 func (s *Server) checkDefinitions(r *http.Request, _ auth.Caller) (any, error) {
-	body, err := readBody(r, s.RequestBytes, "--max-request-size")
+	files, err := s.readFiles(r)
 	if err != nil {
 		return nil, err
-	}
-	files, err := filesOf(r.Header.Get("Content-Type"), body)
-	if err != nil {
-		return nil, problemf(http.StatusBadRequest, "the multipart body cannot be read: %v", err)
 	}
 	inForce, limits, err := s.Registry.InForce(r.Context())
 	if err != nil {

@@ -1,15 +1,11 @@
 package api
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
-	"io"
 	"math"
-	"mime"
-	"mime/multipart"
 	"net/http"
 	"slices"
 	"strings"
@@ -37,24 +33,6 @@ type Definition struct {
 type DefinitionDetail struct {
 	Definition
 	Source string `json:"source"`
-}
-
-// Saved is the answer to a save.
-type Saved struct {
-	Revision    int64             `json:"revision"`
-	Definitions []SavedDefinition `json:"definitions"`
-	DryRun      bool              `json:"dry_run,omitempty" doc:"Nothing was stored."`
-}
-
-// SavedDefinition is the version in force for one document of a save.
-type SavedDefinition struct {
-	Kind    string  `json:"kind"`
-	Name    string  `json:"name"`
-	Version int64   `json:"version"`
-	Changed bool    `json:"changed" doc:"This save made the version."`
-	Canary  bool    `json:"canary,omitempty" doc:"Only the canary's keys get the version."`
-	Diff    string  `json:"diff,omitempty" doc:"In a dry run, a unified diff from the newest version."`
-	Touches []Touch `json:"touches,omitempty" doc:"In a dry run, what the change reaches."`
 }
 
 // ByName holds the path parameters that name a definition.
@@ -103,49 +81,6 @@ func (s *Server) definitionRoutes() {
 	// Editors fetch it without a token, and it is the same on every server.
 	s.plain(route{pattern: "GET " + Prefix + "/schema.json", needs: auth.Public, id: "getSchema", summary: "Get the JSON Schema of definitions"},
 		&huma.Schema{Type: huma.TypeObject}, func(*http.Request, auth.Caller) (any, error) { return json.RawMessage(spec.Schema()), nil })
-}
-
-func (s *Server) saveDefinitions(r *http.Request, caller auth.Caller) (any, error) {
-	request, err := saveRequestOf(r.URL.RawQuery, caller)
-	if err != nil {
-		return nil, err
-	}
-	body, err := readBody(r, s.RequestBytes, "--max-request-size")
-	if err != nil {
-		return nil, err
-	}
-	if request.Files, err = filesOf(r.Header.Get("Content-Type"), body); err != nil {
-		return nil, problemf(http.StatusBadRequest, "the multipart body cannot be read: %v", err)
-	}
-	saved, err := s.Registry.Save(r.Context(), request)
-	if err != nil {
-		return nil, hintAtCurl(err, body)
-	}
-	return s.describeSave(r.Context(), saved, request.DryRun)
-}
-
-// filesOf returns the parts of a multipart body under their names, or else the body as one file.
-func filesOf(contentType string, body []byte) ([]spec.File, error) {
-	mediaType, parameters, _ := mime.ParseMediaType(contentType)
-	if mediaType != "multipart/form-data" {
-		return []spec.File{{Name: "body", Text: body}}, nil
-	}
-	var files []spec.File
-	for form := multipart.NewReader(bytes.NewReader(body), parameters["boundary"]); ; {
-		part, err := form.NextPart()
-		if err == io.EOF { //nolint:errorlint // A wrapped EOF is a body that was cut short.
-			return files, nil
-		} else if err != nil {
-			return nil, err
-		}
-		text, err := io.ReadAll(part)
-		if err != nil {
-			return nil, err
-		}
-		// The name only labels mistakes, so it keeps the directory that FileName would drop.
-		_, disposition, _ := mime.ParseMediaType(part.Header.Get("Content-Disposition"))
-		files = append(files, spec.File{Name: cmp.Or(disposition["filename"], part.FormName()), Text: text})
-	}
 }
 
 // place is a position in the list of definitions. Its JSON is that list's cursor.

@@ -64,7 +64,7 @@ func (s *Server) eventRoutes() {
 }
 
 func (s *Server) sendEvents(r *http.Request, _ auth.Caller) (any, error) {
-	body, err := readBody(r, s.RequestBytes, "--max-request-size")
+	body, err := s.readRequest(r)
 	if err != nil {
 		return nil, err
 	}
@@ -133,3 +133,6 @@ func (s *Server) callHook(r *http.Request, _ auth.Caller) (any, error) {
 	}
 	return acceptedOf(reply), nil
 }
+
+// spanOf is the trace that a request is part of, or nil.
+func spanOf(r *http.Request) *core.Span { return core.ParseTraceparent(r.Header.Get("Traceparent")) }

@@ -20,6 +20,9 @@ func (s *Server) Local(ctx context.Context, by, method, path, contentType string
 	if err != nil {
 		return err
 	}
+	if err := CheckPath(request.URL.EscapedPath()); err != nil {
+		return problemf(http.StatusUnprocessableEntity, "%v", err)
+	}
 	request.Header.Set("Content-Type", contentType)
 	answer := &recorder{header: http.Header{}}
 	s.ServeHTTP(answer, request)

@@ -70,7 +70,7 @@ func senderOf(caller auth.Caller) core.Sender {
 }
 
 func (s *Server) fire(r *http.Request, caller auth.Caller) (any, error) {
-	body, err := readBody(r, s.RequestBytes, "--max-request-size")
+	body, err := s.readRequest(r)
 	if err != nil {
 		return nil, err
 	}
@@ -120,12 +120,6 @@ func optionalID(id core.ID) string {
 		return ""
 	}
 	return id.String()
-}
-
-// latest returns the catalog with every save so far, on whichever node.
-func (s *Server) latest(ctx context.Context) (*program.Catalog, error) {
-	err := s.Registry.Refresh(ctx)
-	return s.Registry.Current(), err
 }
 
 func (s *Server) findMachine(ctx context.Context, name string) (*program.Machine, error) {

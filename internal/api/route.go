@@ -2,11 +2,7 @@ package api
 
 import (
 	"context"
-	"errors"
-	"io"
 	"net/http"
-	"os"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -122,35 +118,3 @@ func writeJSON(w http.ResponseWriter, status int, body any) {
 	w.WriteHeader(status)
 	_ = huma.DefaultJSONFormat.Marshal(w, body) // It fails only if the client has gone.
 }
-
-// readBody reads a request's body, which is refused unread if it declares more than the limit.
-func readBody(r *http.Request, limit int, setting string) (body []byte, err error) {
-	if r.ContentLength <= int64(limit) {
-		body, err = io.ReadAll(io.LimitReader(r.Body, int64(limit)+1))
-	}
-	switch {
-	case r.ContentLength > int64(limit) || len(body) > limit:
-		return nil, problemf(http.StatusRequestEntityTooLarge, "the request is larger than the limit of %d bytes (%s)", limit, setting)
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return nil, problemf(http.StatusRequestTimeout, "the request's body came too slowly")
-	case err != nil:
-		return nil, problemf(http.StatusBadRequest, "the request's body cannot be read: %v", err)
-	}
-	return body, nil
-}
-
-// patientBody moves the connection's deadlines on at each read.
-type patientBody struct {
-	io.ReadCloser
-	connection *http.ResponseController
-}
-
-func (b patientBody) Read(p []byte) (int, error) {
-	// These fail only where there are no deadlines to move.
-	_ = b.connection.SetReadDeadline(time.Now().Add(bodyTimeout))
-	_ = b.connection.SetWriteDeadline(time.Now().Add(4 * bodyTimeout))
-	return b.ReadCloser.Read(p)
-}
-
-// bodyTimeout is how long a typed route waits for its body, and one that streams for the next part.
-const bodyTimeout = 30 * time.Second

@@ -211,15 +211,6 @@ func (s *Server) awaitRun(ctx context.Context, id core.ID, wait time.Duration) (
 	}
 }
 
-// load reads one record, which is nil if it is absent.
-func load[R core.Record](ctx context.Context, s *Server, key core.Key) (record R, err error) {
-	stored, err := s.Store.Load(ctx, []core.Key{key})
-	if err == nil {
-		record, _ = stored[0].Record.(R)
-	}
-	return record, err
-}
-
 func (s *Server) describeRun(ctx context.Context, run *core.Run) (Run, error) {
 	views, err := s.describeRuns(ctx, run)
 	if err != nil {

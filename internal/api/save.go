@@ -18,6 +18,24 @@ import (
 // maxCounted is where a dry run stops counting one definition's live runs.
 const maxCounted = 100_000
 
+// Saved is the answer to a save.
+type Saved struct {
+	Revision    int64             `json:"revision"`
+	Definitions []SavedDefinition `json:"definitions"`
+	DryRun      bool              `json:"dry_run,omitempty" doc:"Nothing was stored."`
+}
+
+// SavedDefinition is the version in force for one document of a save.
+type SavedDefinition struct {
+	Kind    string  `json:"kind"`
+	Name    string  `json:"name"`
+	Version int64   `json:"version"`
+	Changed bool    `json:"changed" doc:"This save made the version."`
+	Canary  bool    `json:"canary,omitempty" doc:"Only the canary's keys get the version."`
+	Diff    string  `json:"diff,omitempty" doc:"In a dry run, a unified diff from the newest version."`
+	Touches []Touch `json:"touches,omitempty" doc:"In a dry run, what the change reaches."`
+}
+
 // Touch is a flow, machine or notification that a change reaches.
 type Touch struct {
 	Kind     string `json:"kind"`
@@ -38,6 +56,21 @@ var saveParameters = []*huma.Param{
 }
 
 var baseForm = regexp.MustCompile(`^([a-z]+)/(.+)@(\d{1,18})$`)
+
+func (s *Server) saveDefinitions(r *http.Request, caller auth.Caller) (any, error) {
+	request, err := saveRequestOf(r.URL.RawQuery, caller)
+	if err != nil {
+		return nil, err
+	}
+	if request.Files, err = s.readFiles(r); err != nil {
+		return nil, err
+	}
+	saved, err := s.Registry.Save(r.Context(), request)
+	if err != nil {
+		return nil, hintAtCurl(err, request.Files)
+	}
+	return s.describeSave(r.Context(), saved, request.DryRun)
+}
 
 // saveRequestOf is strict, since a misspelt dry_run or canary must not become a plain save.
 func saveRequestOf(rawQuery string, caller auth.Caller) (registry.SaveRequest, error) {

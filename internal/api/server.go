@@ -6,7 +6,6 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
-	"net/url"
 	"runtime/debug"
 	"strings"
 	"sync"
@@ -18,6 +17,7 @@ import (
 	"baton.example/baton/internal/auth"
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/engine"
+	"baton.example/baton/internal/program"
 	"baton.example/baton/internal/rabbitmq"
 	"baton.example/baton/internal/registry"
 	"baton.example/baton/internal/secret"
@@ -98,9 +98,11 @@ func New(config Config) *Server {
 	s.testRoutes()
 	s.backtestRoutes()
 	s.metricsRoute()
-	s.adminRoutes()
+	s.tokenRoutes()
+	s.auditRoute()
 	s.backupRoutes()
 	s.healthRoutes()
+	s.sessionRoutes()
 	s.consoleRoutes()
 	s.publishOpenAPI()
 	s.mux.HandleFunc("/", s.noRoute)
@@ -121,28 +123,6 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	} else {
 		s.mux.ServeHTTP(w, r)
 	}
-}
-
-// serveEscaped routes a path that may hold a key of "/", which the mux would take for a trailing slash.
-func (s *Server) serveEscaped(w http.ResponseWriter, r *http.Request) {
-	segments := strings.Split(r.URL.EscapedPath(), "/")
-	r = r.Clone(r.Context())
-	r.URL.RawPath = strings.Join(each(segments, func(segment string) string {
-		if strings.EqualFold(segment, "%2F") {
-			return "%FF" // No key is this, since it is not UTF-8.
-		}
-		return segment
-	}), "/")
-	r.URL.Path, _ = url.PathUnescape(r.URL.RawPath) // An escaped path always can be.
-	var handler http.Handler
-	handler, r.Pattern = s.mux.Handler(r)
-	for i, part := range strings.Split(r.Pattern, "/") {
-		if name := strings.Trim(part, "{}"); name != part {
-			value, _ := url.PathUnescape(segments[i])
-			r.SetPathValue(name, value)
-		}
-	}
-	handler.ServeHTTP(w, r)
 }
 
 var noSniff = []string{"nosniff"}
@@ -230,4 +210,19 @@ func (s *Server) apply(ctx context.Context, message core.Message) (any, error) {
 		return nil, err
 	}
 	return replies[0].Value, replies[0].Err
+}
+
+// load reads one record, which is nil if it is absent.
+func load[R core.Record](ctx context.Context, s *Server, key core.Key) (record R, err error) {
+	stored, err := s.Store.Load(ctx, []core.Key{key})
+	if err == nil {
+		record, _ = stored[0].Record.(R)
+	}
+	return record, err
+}
+
+// latest returns the catalog with every save so far, on whichever node.
+func (s *Server) latest(ctx context.Context) (*program.Catalog, error) {
+	err := s.Registry.Refresh(ctx)
+	return s.Registry.Current(), err
 }

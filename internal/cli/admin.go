@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"net/http"
-	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,9 +20,7 @@ func (a *app) tokens() *cobra.Command {
 	revoke := &cobra.Command{
 		Use: "revoke ID...", Short: "Make tokens stop working", Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, ids []string) error {
-			report, err := a.forEach(cmd.Context(), ids, func(id string) request {
-				return request{method: http.MethodDelete, path: pathOf("tokens", id)}
-			})
+			report, err := a.forEach(cmd.Context(), ids, func(id string) request { return remove(api.Path("tokens", id)) })
 			return a.printReport("revoke", "token", report, err)
 		},
 	}
@@ -58,14 +54,4 @@ func (a *app) audit() *cobra.Command {
 		header:  row{"AT", "BY", "ACTION", "TARGET", "DETAIL"},
 		row:     func(e api.Audit) row { return row{when(e.At), e.By, e.Action, e.Target, brief(e.Detail)} },
 	}.command(a, &cobra.Command{Use: "audit", Short: "List who did what, newest first"})
-}
-
-func (a *app) version() *cobra.Command {
-	return &cobra.Command{
-		Use: "version", Short: "Print this program's version", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return a.print(map[string]string{"version": api.Build(), "go": runtime.Version()},
-				func() { a.printf("baton version %s", api.Build()) })
-		},
-	}
 }

@@ -3,8 +3,6 @@ package cli
 import (
 	"bytes"
 	"errors"
-	"fmt"
-	"mime/multipart"
 	"net/http"
 	"net/url"
 	"os"
@@ -26,22 +24,11 @@ func (a *app) apply() *cobra.Command {
 	cmd.Flags().Int("canary", 0, "give the new versions only this percentage of keys")
 	cmd.Flags().Bool("force", false, "save even a copy that someone has changed since it was made")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		var files []spec.File
-		for _, path := range paths {
-			found, err := a.definitionFiles(path)
-			if err != nil {
-				return err
-			}
-			if len(found) == 0 {
-				return fmt.Errorf("%s holds no .yaml, .yml or .json file", path)
-			}
-			files = append(files, found...)
-		}
-		r, err := upload(files)
+		files, err := a.filesAt(paths)
 		if err != nil {
 			return err
 		}
-		r.query = queryOf(cmd, "canary", "force")
+		r := upload(http.MethodPut, "/definitions", files).with(queryOf(cmd, "canary", "force"))
 		r.query.Set("dry_run", strconv.FormatBool(*dryRun))
 		saved, err := call[api.Saved](cmd.Context(), a, r)
 		if problem, ok := errors.AsType[*api.Problem](err); ok && strings.HasPrefix(problem.Detail, registry.ErrStale.Error()) {
@@ -56,22 +43,6 @@ func (a *app) apply() *cobra.Command {
 		return a.printSaved(saved)
 	}
 	return cmd
-}
-
-func upload(files []spec.File) (request, error) {
-	var body bytes.Buffer
-	form := multipart.NewWriter(&body)
-	for _, file := range files {
-		part, err := form.CreateFormFile("file", file.Name)
-		if err != nil {
-			return request{}, err
-		}
-		if _, err := part.Write(file.Text); err != nil {
-			return request{}, err
-		}
-	}
-	err := form.Close()
-	return request{method: http.MethodPut, path: "/definitions", contentType: form.FormDataContentType(), body: body.Bytes()}, err
 }
 
 // restamp brings the stamps in saved files up to date, so that the next edit is not taken for a stale one.
@@ -141,7 +112,7 @@ func (a *app) rollback() *cobra.Command {
 		if err != nil {
 			return exitf(exitUsage, "VERSION is a number from 'baton definitions versions', not %q", args[2])
 		}
-		r := post(pathOf("definitions", args[0], args[1], "rollback"), encode(api.Rollback{Version: version}))
+		r := post(api.Path("definitions", args[0], args[1], "rollback"), encode(api.Rollback{Version: version}))
 		saved, err := call[api.Saved](cmd.Context(), a, r.with(url.Values{"dry_run": {strconv.FormatBool(*dryRun)}}))
 		if err != nil {
 			return err

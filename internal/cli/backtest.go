@@ -13,41 +13,18 @@ import (
 
 	"baton.example/baton/internal/api"
 	"baton.example/baton/internal/backtest"
-	"baton.example/baton/internal/spec"
 )
-
-// filesAt reads the definition files at some paths.
-func (a *app) filesAt(paths []string) (files []spec.File, err error) {
-	for _, path := range paths {
-		found, err := a.definitionFiles(path)
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, found...)
-	}
-	return files, nil
-}
-
-// postFiles returns a request that carries definition files.
-func (a *app) postFiles(route string, paths []string) (request, error) {
-	files, err := a.filesAt(paths)
-	if err != nil {
-		return request{}, err
-	}
-	r, err := upload(files)
-	r.method, r.path = http.MethodPost, route
-	return r, err
-}
 
 func (a *app) backtest() *cobra.Command {
 	cmd := &cobra.Command{Use: "backtest {FILE|DIR|-}...", Short: "Replay stored events through a draft, and say what would have differed", Args: cobra.MinimumNArgs(1)}
 	cmd.Flags().String("since", "7d", "how far back to begin: a duration or a time")
 	cmd.Flags().Int("examples", 5, "examples in each group")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		r, err := a.postFiles("/backtests", paths)
+		files, err := a.filesAt(paths)
 		if err != nil {
 			return err
 		}
+		r := upload(http.MethodPost, "/backtests", files)
 		r.query, r.stream = queryOf(cmd, "since", "examples"), bytes.NewReader(r.body)
 		report, err := a.followBacktest(cmd.Context(), r)
 		if err != nil {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,9 +41,7 @@ func (a *app) canary() *cobra.Command {
 			if err != nil {
 				return exitf(exitUsage, "PERCENT is a whole number from 1 to 100, not %q", args[0])
 			}
-			r := post("/canary", encode(api.Share{Share: percent}))
-			r.method = http.MethodPut
-			return steer(cmd, r, fmt.Sprintf("The canary has %d%% of the keys", percent))
+			return steer(cmd, put("/canary", encode(api.Share{Share: percent})), fmt.Sprintf("The canary has %d%% of the keys", percent))
 		},
 	}
 	return group("canary", "Watch and steer what 'apply --canary' began", status, share,

@@ -18,7 +18,7 @@ func (a *app) check() *cobra.Command {
 	cmd := &cobra.Command{Use: "check {FILE|DIR|-}...", Short: "Review definitions for errors and doubtful design, without a server", Args: cobra.MinimumNArgs(1)}
 	strict := cmd.Flags().Bool("strict", false, "fail on warnings too")
 	cmd.RunE = func(_ *cobra.Command, paths []string) error {
-		files, err := a.allFiles(paths)
+		files, err := a.filesAt(paths)
 		if err != nil {
 			return err
 		}
@@ -41,27 +41,11 @@ func (a *app) check() *cobra.Command {
 	return cmd
 }
 
-// allFiles reads the definitions at some paths.
-func (a *app) allFiles(paths []string) ([]spec.File, error) {
-	var all []spec.File
-	for _, path := range paths {
-		files, err := a.definitionFiles(path)
-		if err != nil {
-			return nil, err
-		}
-		if len(files) == 0 {
-			return nil, fmt.Errorf("%s holds no .yaml, .yml or .json file", path)
-		}
-		all = append(all, files...)
-	}
-	return all, nil
-}
-
 func (a *app) doc() *cobra.Command {
 	return &cobra.Command{
 		Use: "doc {FILE|DIR|-}...", Short: "Write a design document, as Markdown with Mermaid, without a server", Args: cobra.MinimumNArgs(1),
 		RunE: func(_ *cobra.Command, paths []string) error {
-			files, err := a.allFiles(paths)
+			files, err := a.filesAt(paths)
 			if err != nil {
 				return err
 			}

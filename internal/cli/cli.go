@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"baton.example/baton/internal/api"
 )
@@ -120,10 +119,8 @@ func (a *app) root() *cobra.Command {
 	flags.BoolVar(&a.json, "json", false, "print JSON, for scripts")
 	root.AddCommand(a.demo(), a.initDir(), a.serve(), a.apply(), a.definitions(), a.canary(), a.send(), a.runs(), a.entities(),
 		a.notify(), a.channel(), a.blocklist(), a.inbox(), a.deadLetters(),
-		a.tokens(), a.audit(), a.status(), a.schema(), a.version())
-	root.AddCommand(a.backup(), a.copy())
-	root.AddCommand(a.test(), a.backtest())
-	root.AddCommand(a.check(), a.doc())
+		a.tokens(), a.audit(), a.status(), a.schema(), a.version(),
+		a.backup(), a.copy(), a.test(), a.backtest(), a.check(), a.doc())
 	return root
 }
 
@@ -135,35 +132,4 @@ func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 	}
 	cmd.AddCommand(commands...)
 	return cmd
-}
-
-// choices completes a flag from a fixed list.
-func choices(cmd *cobra.Command, flag string, values ...string) {
-	// This fails only for a flag that does not exist.
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
-}
-
-const variableAnnotation = "variable"
-
-// bindEnvironment gives each flag so far a BATON_ variable.
-func bindEnvironment(flags *pflag.FlagSet) {
-	flags.VisitAll(func(flag *pflag.Flag) {
-		name := "BATON_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
-		flag.Annotations = map[string][]string{variableAnnotation: {name}}
-		flag.Usage += " [$" + name + "]"
-	})
-}
-
-// readEnvironment sets the flags that the command line left out from their variables.
-func (a *app) readEnvironment(flags *pflag.FlagSet) (err error) {
-	flags.VisitAll(func(flag *pflag.Flag) {
-		for _, name := range flag.Annotations[variableAnnotation] {
-			if value := strings.TrimSpace(a.Getenv(name)); value != "" && !flag.Changed {
-				if invalid := flags.Set(flag.Name, value); invalid != nil {
-					err = errors.Join(err, fmt.Errorf("%s: %w", name, invalid))
-				}
-			}
-		}
-	})
-	return err
 }

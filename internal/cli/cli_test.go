@@ -43,6 +43,8 @@ func TestDefinitions(t *testing.T) {
 	s.write("rules/deep/好.yml", vars)
 	bad := s.write("rules/deep/坏.yaml", "kind: flow\nname: b\nstepz: []\n")
 	s.fails(exitFailed, `nothing was changed\n.*rules/deep/坏.yaml:3:1: `, "apply", s.dir+"/rules")
+	s.fails(exitUsage, "is empty", "definitions", "versions", "flow", "")
+	s.fails(exitUsage, "not a region", "test", bad, "--region", "China")
 	s.fails(exitFailed, "no such definition", "definitions", "show", "vars", "店铺")
 
 	s.write("rules/deep/坏.yaml", "")

@@ -49,6 +49,10 @@ func post(path string, body []byte) request {
 	return request{method: http.MethodPost, path: path, contentType: "application/json", body: body}
 }
 
+func put(path string, body []byte) request {
+	return request{method: http.MethodPut, path: path, contentType: "application/json", body: body}
+}
+
 func (r request) with(query url.Values) request {
 	r.query = query
 	return r
@@ -56,13 +60,15 @@ func (r request) with(query url.Values) request {
 
 func remove(path string) request { return request{method: http.MethodDelete, path: path} }
 
-// pathOf joins segments, each of which stays one segment.
-func pathOf(segments ...string) string {
-	var path strings.Builder
-	for _, segment := range segments {
-		path.WriteString("/" + strings.ReplaceAll(url.PathEscape(segment), ".", "%2E"))
+// encode writes a request's body. The JSON inside it has been checked, so this cannot fail.
+func encode(body any) []byte {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(body); err != nil {
+		panic(err)
 	}
-	return path.String()
+	return text.Bytes()
 }
 
 // call makes a request and decodes its answer. A refusal is an *api.Problem.
@@ -116,6 +122,9 @@ func (a *app) roundTrip(ctx context.Context, r request) (*http.Response, error) 
 	base, err := url.Parse(strings.TrimRight(a.url, "/"))
 	if err != nil || base.Scheme != "http" && base.Scheme != "https" {
 		return nil, exitf(exitUsage, "--url must be an address such as http://%s", defaultListen)
+	}
+	if err := api.CheckPath(r.path); err != nil {
+		return nil, exitError{err, exitUsage}
 	}
 	token, err := a.findToken()
 	if err != nil {

@@ -22,10 +22,10 @@ func (a *app) deadLetters() *cobra.Command {
 	}.command(a, &cobra.Command{Use: "list", Short: "List dead letters, newest first"})
 	return group("dead-letters", "Deal with input that nothing could take", list, a.showDeadLetter(),
 		a.settleLetters("replay", "Offer dead letters again to what missed them", func(id string) request {
-			return post(pathOf("dead-letters", id, "replay"), nil)
+			return post(api.Path("dead-letters", id, "replay"), nil)
 		}),
 		a.settleLetters("discard", "Delete dead letters", func(id string) request {
-			return remove(pathOf("dead-letters", id))
+			return remove(api.Path("dead-letters", id))
 		}))
 }
 
@@ -41,7 +41,7 @@ func (a *app) showDeadLetter() *cobra.Command {
 	return &cobra.Command{
 		Use: "show ID", Short: "Show a dead letter with what it holds", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			letter, err := call[api.DeadLetterDetail](cmd.Context(), a, get(pathOf("dead-letters", args[0]), nil))
+			letter, err := call[api.DeadLetterDetail](cmd.Context(), a, get(api.Path("dead-letters", args[0]), nil))
 			if err != nil {
 				return err
 			}

@@ -1,29 +1,13 @@
 package cli
 
 import (
-	"io"
-	"net/http"
 	"net/url"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"baton.example/baton/internal/api"
-	"baton.example/baton/internal/registry"
 	"baton.example/baton/internal/spec"
 )
-
-func (a *app) definitionFiles(path string) ([]spec.File, error) {
-	if path == "-" {
-		text, err := io.ReadAll(a.In)
-		return []spec.File{{Name: "stdin", Text: text}}, err
-	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return registry.ReadDir(path)
-	}
-	text, err := os.ReadFile(path)
-	return []spec.File{{Name: path, Text: text}}, err
-}
 
 func (a *app) definitions() *cobra.Command {
 	list := &cobra.Command{Use: "list", Short: "List the definitions in force"}
@@ -36,7 +20,7 @@ func (a *app) definitions() *cobra.Command {
 
 	versions := listing[api.Definition]{
 		request: func(args []string) request {
-			return get(pathOf("definitions", args[0], args[1], "versions"), url.Values{})
+			return get(api.Path("definitions", args[0], args[1], "versions"), url.Values{})
 		},
 		header: row{"VERSION", "REVISION", "AT", "BY", "CHANGE"},
 		row: func(d api.Definition) row {
@@ -56,13 +40,13 @@ func (a *app) showDefinition() *cobra.Command {
 	version := cmd.Flags().Int64("version", 0, "print this version, not the one in force")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		d, err := call[api.DefinitionDetail](cmd.Context(), a,
-			get(pathOf("definitions", args[0], args[1]), url.Values{"version": {number(*version)}}))
+			get(api.Path("definitions", args[0], args[1]), url.Values{"version": {number(*version)}}))
 		if err != nil {
 			return err
 		}
 		base := d.Version
 		if *version != 0 { // Whoever asks for an old text means it to replace the newest.
-			newest, err := fetchList[api.Definition](cmd.Context(), a, get(pathOf("definitions", args[0], args[1], "versions"), url.Values{}), "", 1)
+			newest, err := fetchList[api.Definition](cmd.Context(), a, get(api.Path("definitions", args[0], args[1], "versions"), url.Values{}), "", 1)
 			if err != nil {
 				return err
 			}
@@ -77,7 +61,7 @@ func (a *app) deleteDefinition() *cobra.Command {
 	return &cobra.Command{
 		Use: "delete KIND NAME", Short: "Take a definition out of force; its live runs finish", Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if _, err := a.do(cmd.Context(), request{method: http.MethodDelete, path: pathOf("definitions", args[0], args[1])}); err != nil {
+			if _, err := a.do(cmd.Context(), remove(api.Path("definitions", args[0], args[1]))); err != nil {
 				return err
 			}
 			return a.print(map[string]any{"kind": args[0], "name": args[1], "deleted": true},

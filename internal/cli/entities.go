@@ -23,13 +23,13 @@ func (a *app) entities() *cobra.Command {
 	bulk := &cobra.Command{
 		Use: "import MACHINE FILE|-", Short: "Create entities from JSON Lines of {key, type, data, id}", Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.importFile(cmd.Context(), pathOf("imports", "machines", args[0]), args[1])
+			return a.importFile(cmd.Context(), api.Path("imports", "machines", args[0]), args[1])
 		},
 	}
 	erase := &cobra.Command{
 		Use: "delete MACHINE KEY...", Short: "Delete entities with their history and runs", Args: cobra.MinimumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			report, err := a.forEach(cmd.Context(), args[1:], func(key string) request { return remove(pathOf("machines", args[0], key)) })
+			report, err := a.forEach(cmd.Context(), args[1:], func(key string) request { return remove(api.Path("machines", args[0], key)) })
 			return a.printReport("delete", "key", report, err)
 		},
 	}
@@ -44,7 +44,7 @@ func (a *app) listEntities() *cobra.Command {
 	cmd.Flags().Bool("overdue", false, "only those that are overdue")
 	return listing[api.Entity]{
 		request: func(args []string) request {
-			return get(pathOf("machines", args[0]), queryOf(cmd, "state", "view", "overdue"))
+			return get(api.Path("machines", args[0]), queryOf(cmd, "state", "view", "overdue"))
 		},
 		header: row{"KEY", "STATE", "LABEL", "SINCE", "OVERDUE"},
 		row: func(e api.Entity) row {
@@ -53,18 +53,11 @@ func (a *app) listEntities() *cobra.Command {
 	}.command(a, cmd)
 }
 
-func yes(is bool) string {
-	if is {
-		return "yes"
-	}
-	return ""
-}
-
 func (a *app) showEntity() *cobra.Command {
 	cmd := &cobra.Command{Use: "show MACHINE KEY", Short: "Show an entity with its newest history", Args: cobra.ExactArgs(2)}
 	all := cmd.Flags().Bool("all", false, "show the whole history, not only the last 100 entries")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		r := get(pathOf("machines", args[0], args[1]), url.Values{"newest": {"true"}})
+		r := get(api.Path("machines", args[0], args[1]), url.Values{"newest": {"true"}})
 		if *all {
 			r.query = url.Values{"limit": {number(api.MaxLimit)}}
 		}
@@ -122,7 +115,7 @@ func (a *app) sendToEntity() *cobra.Command {
 					return err
 				}
 			}
-			moved, err := call[api.Moved](cmd.Context(), a, post(pathOf("machines", args[0], args[1]), encode(event)))
+			moved, err := call[api.Moved](cmd.Context(), a, post(api.Path("machines", args[0], args[1]), encode(event)))
 			if err != nil {
 				return err
 			}
@@ -142,7 +135,7 @@ func (a *app) countEntities() *cobra.Command {
 	cmd.Flags().String("until", "", "a time; now unless given")
 	cmd.Flags().String("bucket", "", "also show the traffic in buckets of this length, such as 1h")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		counts, err := call[api.Counts](cmd.Context(), a, get(pathOf("counts", args[0]), queryOf(cmd, "since", "until", "bucket")))
+		counts, err := call[api.Counts](cmd.Context(), a, get(api.Path("counts", args[0]), queryOf(cmd, "since", "until", "bucket")))
 		if err != nil {
 			return err
 		}

@@ -3,10 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
-	"net/http"
 	"net/url"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -87,7 +84,7 @@ func (a *app) operation(verb, short string, op core.Operation, body func() (any,
 		if len(ids) > 0 {
 			var started []string
 			report, err = tryEach(ids, func(id string) error {
-				run, err := call[api.Run](ctx, a, post(pathOf("runs", id, string(op)), text).with(query))
+				run, err := call[api.Run](ctx, a, post(api.Path("runs", id, string(op)), text).with(query))
 				if err == nil && op == core.OpResend && !*dryRun {
 					started = append(started, run.ID)
 				}
@@ -95,41 +92,13 @@ func (a *app) operation(verb, short string, op core.Operation, body func() (any,
 			})
 			report.Started = started
 		} else {
-			report, err = a.inBulk(ctx, post(pathOf("runs", string(op)), text), query)
+			report, err = a.inBulk(ctx, post(api.Path("runs", string(op)), text), query)
 		}
 		report.DryRun = *dryRun
 		return a.printReport(verb, "run", report, err)
 	}
 	return cmd
 }
-
-// forEach makes one request for each id.
-func (a *app) forEach(ctx context.Context, ids []string, requestFor func(id string) request) (api.Report, error) {
-	return tryEach(ids, func(id string) error {
-		_, err := a.do(ctx, requestFor(id))
-		return err
-	})
-}
-
-// tryEach goes on after a refusal that concerns only one id.
-func tryEach(ids []string, try func(id string) error) (api.Report, error) {
-	report := api.NewReport()
-	for _, id := range ids {
-		err := try(id)
-		problem, _ := errors.AsType[*api.Problem](err)
-		switch {
-		case err == nil:
-			report.Done = append(report.Done, id)
-		case problem != nil && len(problem.Errors) == 0 && slices.Contains(ownFaults, problem.Status):
-			report.Refused = append(report.Refused, api.Refused{ID: id, Reason: problem.Detail})
-		default:
-			return report, err
-		}
-	}
-	return report, nil
-}
-
-var ownFaults = []int{http.StatusNotFound, http.StatusConflict, http.StatusUnprocessableEntity}
 
 // inBulk repeats a request until it has reached every run that the filter matches.
 func (a *app) inBulk(ctx context.Context, r request, filter url.Values) (api.Report, error) {
@@ -144,32 +113,4 @@ func (a *app) inBulk(ctx context.Context, r request, filter url.Values) (api.Rep
 		}
 		r.query.Set("cursor", string(page.Next))
 	}
-}
-
-// printReport says what was done, even if err cut the work short.
-func (a *app) printReport(verb, noun string, report api.Report, err error) error {
-	if err != nil && len(report.Done)+len(report.Refused) == 0 {
-		return err
-	}
-	if err == nil && len(report.Refused) > 0 {
-		err = fmt.Errorf("%s: refused for %s", verb, count(len(report.Refused), noun))
-	}
-	return errors.Join(a.print(report, func() {
-		var rows []row
-		if report.DryRun {
-			a.printf("%s: would be done for %s; nothing was changed", verb, count(len(report.Done), noun))
-			for _, id := range report.Done {
-				rows = append(rows, row{id, "accepted"})
-			}
-		} else {
-			a.printf("%s: done for %s", verb, count(len(report.Done), noun))
-		}
-		for i, id := range report.Started {
-			rows = append(rows, row{report.Done[i], "started", id})
-		}
-		for _, refused := range report.Refused {
-			rows = append(rows, row{refused.ID, "refused", refused.Reason})
-		}
-		a.table(rows...)
-	}), err)
 }

@@ -120,3 +120,17 @@ func count(n int, noun string) string {
 	}
 	return number(n) + " " + noun
 }
+
+func yes(is bool) string {
+	if is {
+		return "yes"
+	}
+	return ""
+}
+
+func yesNo(b bool) string {
+	if b {
+		return "yes"
+	}
+	return "no"
+}

@@ -34,17 +34,6 @@ func filterFlags(cmd *cobra.Command) func() url.Values {
 	return func() url.Values { return queryOf(cmd, "name", "status", "key", "version") }
 }
 
-// queryOf returns those of some flags that were given, as parameters of the same names.
-func queryOf(cmd *cobra.Command, flags ...string) url.Values {
-	query := url.Values{}
-	for _, name := range flags {
-		if flag := cmd.Flag(name); flag.Changed {
-			query.Set(name, flag.Value.String())
-		}
-	}
-	return query
-}
-
 func (a *app) listRuns() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List runs, newest first"}
 	filter := filterFlags(cmd)
@@ -86,7 +75,7 @@ func (a *app) fetchRun(ctx context.Context, id string, deadline time.Time) (run 
 	query := url.Values{"limit": {number(api.MaxLimit)}}
 	for {
 		query.Set("wait", fmt.Sprintf("%dms", min(max(time.Until(deadline), 0), api.MaxWait).Milliseconds()))
-		if run, err = call[api.RunDetail](ctx, a, get(pathOf("runs", id), query)); err != nil {
+		if run, err = call[api.RunDetail](ctx, a, get(api.Path("runs", id), query)); err != nil {
 			return run, err
 		}
 		if run.Settled() || time.Until(deadline) < time.Millisecond {
@@ -96,7 +85,7 @@ func (a *app) fetchRun(ctx context.Context, id string, deadline time.Time) (run 
 	query.Del("wait")
 	for run.Next != "" {
 		query.Set("cursor", string(run.Next))
-		more, err := call[api.RunDetail](ctx, a, get(pathOf("runs", id), query))
+		more, err := call[api.RunDetail](ctx, a, get(api.Path("runs", id), query))
 		if err != nil {
 			return run, err
 		}

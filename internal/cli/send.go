@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -138,15 +136,4 @@ func (a *app) showStarted(ctx context.Context, accepted []api.Accepted, tell fun
 			a.printRun(run)
 		}
 	}), delivered(accepted), verdict(runs...))
-}
-
-// encode writes a request's body. The JSON inside it has been checked, so this cannot fail.
-func encode(body any) []byte {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(body); err != nil {
-		panic(err)
-	}
-	return text.Bytes()
 }

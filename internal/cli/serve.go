@@ -10,16 +10,13 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"baton.example/baton"
 	"baton.example/baton/internal/core"
-	"baton.example/baton/internal/expr"
 )
 
 const defaultListen = "127.0.0.1:8470"
@@ -175,49 +172,4 @@ func reachable(url string) string {
 	name, _ := os.Hostname()
 	host := "//" + cmp.Or(name, "localhost") + ":"
 	return strings.NewReplacer("//[::]:", host, "//0.0.0.0:", host).Replace(url)
-}
-
-// size is a flag's number of bytes.
-type size int
-
-func (s *size) Type() string   { return "size" }
-func (s *size) String() string { return humanize.IBytes(uint64(*s)) }
-
-func (s *size) Set(text string) error {
-	n, err := humanize.ParseBytes(text)
-	if err != nil || n == 0 || n > 1<<30 {
-		return errors.New("give a size up to 1GiB, such as 512KiB or 4MiB")
-	}
-	*s = size(n)
-	return nil
-}
-
-// age is a flag's duration, which may be in days.
-type age time.Duration
-
-func (a *age) Type() string   { return "duration" }
-func (a *age) String() string { return expr.FormatDuration(time.Duration(*a)) }
-
-func (a *age) Set(text string) error {
-	d, err := expr.Duration(text)
-	if err != nil || d < time.Minute {
-		return errors.New("give a duration of at least 1m, such as 12h or 90d")
-	}
-	*a = age(d)
-	return nil
-}
-
-// positive is a flag's number that is at least 1.
-type positive int
-
-func (p *positive) Type() string   { return "int" }
-func (p *positive) String() string { return strconv.Itoa(int(*p)) }
-
-func (p *positive) Set(text string) error {
-	n, err := strconv.Atoi(text)
-	if err != nil || n < 1 {
-		return errors.New("give a whole number of at least 1")
-	}
-	*p = positive(n)
-	return nil
 }

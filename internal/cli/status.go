@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -56,9 +57,12 @@ func (a *app) printNode(status api.NodeStatus) {
 	}
 }
 
-func yesNo(b bool) string {
-	if b {
-		return "yes"
+func (a *app) version() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print this program's version", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return a.print(map[string]string{"version": api.Build(), "go": runtime.Version()},
+				func() { a.printf("baton version %s", api.Build()) })
+		},
 	}
-	return "no"
 }

@@ -1,15 +1,19 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"baton.example/baton/internal/address"
+	"baton.example/baton/internal/api"
 	"baton.example/baton/internal/compile"
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/scenario"
@@ -28,15 +32,19 @@ func (a *app) test() *cobra.Command {
 	for _, local := range []string{"run", "region", "allow-host"} {
 		cmd.MarkFlagsMutuallyExclusive("server", local)
 	}
-	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		if err := address.CheckRegion(limits.Region); err != nil {
+			return exitError{err, exitUsage}
+		}
+		files, err := a.filesAt(paths)
+		if err != nil {
+			return err
+		}
 		var report scenario.TestReport
 		if limits.Region = strings.ToUpper(limits.Region); *remote {
-			var r request
-			if r, err = a.postFiles("/tests", paths); err == nil {
-				report, err = call[scenario.TestReport](cmd.Context(), a, r)
-			}
+			report, err = call[scenario.TestReport](cmd.Context(), a, upload(http.MethodPost, "/tests", files))
 		} else {
-			report, err = a.testHere(cmd, paths, *only, limits)
+			report, err = testHere(cmd.Context(), files, *only, limits)
 		}
 		if err != nil {
 			return err
@@ -53,11 +61,7 @@ func (a *app) test() *cobra.Command {
 	return cmd
 }
 
-func (a *app) testHere(cmd *cobra.Command, paths []string, only string, limits core.Limits) (report scenario.TestReport, err error) {
-	files, err := a.filesAt(paths)
-	if err != nil {
-		return report, err
-	}
+func testHere(ctx context.Context, files []spec.File, only string, limits core.Limits) (report scenario.TestReport, err error) {
 	catalog, err := compile.Files(spec.Limits{}, files...)
 	if err != nil {
 		return report, err
@@ -67,7 +71,7 @@ func (a *app) testHere(cmd *cobra.Command, paths []string, only string, limits c
 	if tests = slices.DeleteFunc(tests, func(t *spec.Test) bool { return !strings.Contains(t.Name.Text, only) }); len(tests) == 0 {
 		return report, errors.New("there is no document of kind test to run")
 	}
-	return scenario.Run(cmd.Context(), catalog, limits, tests), nil
+	return scenario.Run(ctx, catalog, limits, tests), nil
 }
 
 func (a *app) printTests(report scenario.TestReport, missed bool) {
@@ -97,7 +101,7 @@ func (a *app) exportRun() *cobra.Command {
 	return &cobra.Command{
 		Use: "export ID", Short: "Print a run as a document of kind test", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			exported, err := call[scenario.Exported](cmd.Context(), a, get(pathOf("runs", args[0], "test"), nil))
+			exported, err := call[scenario.Exported](cmd.Context(), a, get(api.Path("runs", args[0], "test"), nil))
 			if err != nil {
 				return err
 			}

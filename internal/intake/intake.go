@@ -17,9 +17,6 @@ import (
 	"baton.example/baton/internal/expr"
 )
 
-// maxTypeBytes is the length of an AMQP routing key, so that any type can be one.
-const maxTypeBytes = 255
-
 // Error says why input is not an event. Every error of this package is one.
 type Error struct {
 	Message string
@@ -51,7 +48,7 @@ func checkNames(event *core.Event) error {
 	}{
 		{"id", event.ID, core.MaxNameBytes},
 		{"source", event.Source, core.MaxNameBytes},
-		{"type", event.Type, maxTypeBytes},
+		{"type", event.Type, core.MaxTypeBytes},
 	} {
 		if len(field.text) > field.limit {
 			return invalid("%s is %d bytes long; the limit is %d", field.name, len(field.text), field.limit)

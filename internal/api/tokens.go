@@ -40,26 +40,16 @@ type CreatedToken struct {
 	Secret string `json:"token"`
 }
 
-// Audit is one act in the audit log.
-type Audit struct {
-	At     time.Time `json:"at"`
-	By     string    `json:"by"`
-	Action string    `json:"action"`
-	Target string    `json:"target"`
-	Detail string    `json:"detail,omitempty"`
-}
-
 func tokenOf(t store.Token) Token {
 	return Token{t.ID.String(), t.Name, t.Role, t.Actions, t.Created.Go(), t.By, timeOf(t.Expires)}
 }
 
-func (s *Server) adminRoutes() {
+func (s *Server) tokenRoutes() {
 	const path = Prefix + "/tokens"
 	typed(s, route{pattern: "POST " + path, needs: auth.Administer, status: http.StatusCreated, id: "createToken", summary: "Make a token"},
 		s.createToken)
 	typed(s, route{pattern: "GET " + path, needs: auth.Administer, id: "listTokens", summary: "List tokens"}, s.listTokens)
 	typed(s, route{pattern: "DELETE " + path + "/{id}", needs: auth.Administer, id: "revokeToken", summary: "Revoke a token"}, s.revokeToken)
-	typed(s, route{pattern: "GET " + Prefix + "/audit", needs: auth.Administer, id: "listAudit", summary: "List who did what"}, s.listAudit)
 }
 
 func (s *Server) createToken(ctx context.Context, in *struct{ Body NewToken }) (CreatedToken, error) {
@@ -122,12 +112,4 @@ func (s *Server) revokeToken(ctx context.Context, in *ByID) (noContent, error) {
 		err = problemf(http.StatusNotFound, "there is no token %s", id)
 	}
 	return noContent{}, err
-}
-
-func (s *Server) listAudit(ctx context.Context, in *Paging) (List[Audit], error) {
-	entries, next, err := paged(*in, func(e store.AuditEntry) int64 { return e.ID },
-		func(before int64, limit int) ([]store.AuditEntry, error) { return s.Store.Audit(ctx, before, limit) })
-	return List[Audit]{each(entries, func(e store.AuditEntry) Audit {
-		return Audit{e.At.Go(), e.By, e.Action, e.Target, e.Detail}
-	}), next}, err
 }

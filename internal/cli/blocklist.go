@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"baton.example/baton/internal/api"
+)
+
+func (a *app) blocklist() *cobra.Command {
+	list := listing[api.Blocked]{
+		request: at("/blocklist"),
+		header:  row{"ADDRESS", "AT", "BY", "REASON"},
+		row:     func(b api.Blocked) row { return row{brief(b.Address), when(b.At), b.By, brief(b.Reason)} },
+	}.command(a, &cobra.Command{Use: "list", Short: "List the blocklist, by address"})
+	show := &cobra.Command{
+		Use: "show ADDRESS", Short: "Look an address up", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			b, err := call[api.Blocked](cmd.Context(), a, get(api.Path("blocklist", args[0]), nil))
+			if err != nil {
+				return err
+			}
+			return a.print(b, func() {
+				a.fields(row{"Address", b.Address}, row{"At", when(b.At)}, row{"By", b.By}, row{"Reason", b.Reason})
+			})
+		},
+	}
+	change := func(verb, short string, requestFor func(address string) request) *cobra.Command {
+		return &cobra.Command{
+			Use: verb + " ADDRESS...", Short: short, Args: cobra.MinimumNArgs(1),
+			RunE: func(cmd *cobra.Command, addresses []string) error {
+				report, err := a.forEach(cmd.Context(), addresses, requestFor)
+				return a.printReport(verb, "receiver", report, err)
+			},
+		}
+	}
+	var block api.Block
+	add := change("add", "Block ids, phone numbers or email addresses", func(address string) request {
+		return put(api.Path("blocklist", address), encode(block))
+	})
+	add.Flags().StringVar(&block.Reason, "reason", "", "why; a suppressed run shows it")
+	bulk := &cobra.Command{
+		Use: "import FILE|-", Short: "Block the addresses in plain lines, or in CSV of address and reason", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.importFile(cmd.Context(), "/imports/blocklist", args[0])
+		},
+	}
+	return group("blocklist", "Keep notifications from some receivers", list, show, add, bulk,
+		change("remove", "Unblock addresses", func(address string) request { return remove(api.Path("blocklist", address)) }))
+}
