@@ -229,7 +229,7 @@ func (w *world) forget() {
 		return
 	}
 	w.Forget(func(run *core.Run) bool {
-		known := run.KeyPlace != 0 || run.SlotPlace != 0 || run.Listening || run.Telling.Notice != 0
+		known := run.KeyPlace != 0 || run.SlotPlace != 0 || run.Listening() || run.Telling.Notice != 0
 		return w.runs[run.ID] == nil && !known
 	})
 	w.kept = w.Weight()

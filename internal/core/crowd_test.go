@@ -76,3 +76,54 @@ channels: [hook]`)
 	}
 	measure("a digest", w.Now.Add(time.Minute), core.Wake{Task: core.Task{Lane: core.TimerLane, Owner: core.RunKey(runs[0])}, Room: 1})
 }
+
+// TestACrowdOnOneKeyCostsEachRunTheSame guards against a cell that grows with the runs that share a key.
+func TestACrowdOnOneKeyCostsEachRunTheSame(t *testing.T) {
+	const crowd, mostBytes, mostLoads = 2000, 16_000, 8
+	for ending, want := range map[string]core.Status{"second": core.Succeeded, "stop": core.Cancelled} {
+		w := newWorld(t)
+		w.define(`
+kind: flow
+name: f
+on: start
+key: payload.k
+cancel_on: stop
+steps:
+  - {id: first, wait: {event: first}, timeout: 2h}
+  - {id: rest, sleep: 1h}
+  - {id: second, wait: {event: [first, second]}, timeout: 2h}`)
+		const data = `{"k": 1}`
+		for range crowd {
+			w.send("start", "", data)
+		}
+		written := 0
+		w.observe = func(change core.Change) {
+			for _, write := range change.Writes {
+				written += len(w.stored[write.Key])
+			}
+		}
+		w.send("start", "", data)
+		check(t, func() (any, error) { return w.Do(core.Operate{Run: w.runs()[crowd/2], Op: core.OpCancel}) })
+		if w.observe = nil; written > mostBytes {
+			t.Errorf("one run's start and another's end wrote %d bytes", written)
+		}
+
+		for _, eventType := range []string{"first", ending} {
+			if n := w.loads(w.Now, core.Publish{Event: core.Event{Source: "test", Type: eventType, Data: []byte(data)}}); n > mostLoads {
+				t.Errorf("%s takes %d loads for %d runs", eventType, n, crowd)
+			}
+			w.send(eventType, "", data)
+		}
+		// Each has used the first event, and the second must be kept for them while they rest.
+		w.Advance(time.Hour)
+		ended := map[core.Status]int{core.Cancelled: -1}
+		for _, id := range w.runs() {
+			ended[w.Run(id).Status]++
+		}
+		if ended[want] != crowd {
+			t.Errorf("after %s, want %d more runs %s, got %v", ending, crowd, want, ended)
+		}
+		w.checkUntouched()
+		w.checkAllExpires()
+	}
+}

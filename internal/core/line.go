@@ -106,40 +106,69 @@ func (r *runner) noteAdmission() {
 }
 
 func (tx *tx) enter(key Key, run ID, limit int) Place {
-	line := edit[Line](tx, key)
-	if line.Waiting == 0 && len(line.Holders) < limit {
-		line.Holders = append(line.Holders, run)
-		return holding
-	}
-	if line.Waiting == 0 {
-		line.Front, line.Back = 1, 1
-	} else if last := get[*Chunk](tx, chunkKey(key, line.Back)); last != nil && len(last.Runs) >= chunkSize {
-		line.Back++
-	}
-	chunk := edit[Chunk](tx, chunkKey(key, line.Back))
-	chunk.Runs = append(chunk.Runs, run)
-	line.Waiting++
-	return Place(line.Back)
+	return edit[Line](tx, key).enter(tx, key, run, limit)
 }
 
 // exit takes a run out of a line, and reports whether it was in it.
 func (tx *tx) exit(key Key, run ID, place *Place) bool {
+	return *place != outside && edit[Line](tx, key).exit(tx, key, run, place)
+}
+
+func (l *Line) enter(tx *tx, key Key, run ID, limit int) Place {
+	if l.Waiting == 0 && len(l.Holders) < limit {
+		l.Holders = append(l.Holders, run)
+		return holding
+	}
+	if l.Waiting == 0 {
+		l.Front, l.Back = 1, 1
+	} else if last := get[*Chunk](tx, chunkKey(key, l.Back)); last != nil && len(last.Runs) >= chunkSize {
+		l.Back++
+	}
+	chunk := edit[Chunk](tx, chunkKey(key, l.Back))
+	chunk.Runs = append(chunk.Runs, run)
+	l.Waiting++
+	return Place(l.Back)
+}
+
+func (l *Line) exit(tx *tx, key Key, run ID, place *Place) bool {
 	if *place == outside {
 		return false
 	}
-	line := edit[Line](tx, key)
 	if *place == holding {
-		line.Holders = without(line.Holders, run)
+		l.Holders = without(l.Holders, run)
 	} else {
 		at := chunkKey(key, int64(*place))
 		chunk := edit[Chunk](tx, at)
 		if chunk.Runs = without(chunk.Runs, run); len(chunk.Runs) == 0 {
 			tx.put(at, nil)
 		}
-		line.Waiting--
+		l.Waiting--
 	}
 	*place = outside
 	return true
+}
+
+// runs lists all that are in a line, oldest first, and moves Front past the chunks that have emptied.
+func (l *Line) runs(tx *tx, key Key) []Key {
+	var chunks []Key
+	for n := l.Front; l.Waiting > 0 && n <= l.Back; n++ {
+		chunks = append(chunks, chunkKey(key, n))
+	}
+	tx.need(chunks)
+	ids := slices.Clone(l.Holders)
+	for _, at := range chunks {
+		if chunk := get[*Chunk](tx, at); chunk != nil {
+			ids = append(ids, chunk.Runs...)
+		} else if at.N == l.Front {
+			l.Front++
+		}
+	}
+	slices.Sort(ids)
+	keys := make([]Key, len(ids))
+	for i, id := range ids {
+		keys[i] = RunKey(id)
+	}
+	return keys
 }
 
 // promote makes holders of the first runs in line, up to a limit (zero for none).

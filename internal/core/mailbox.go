@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -11,49 +12,72 @@ import (
 // Mailbox is the cell in which events meet the runs that have their key. Both
 // sides write it, so an event and a wait that race cannot miss each other.
 type Mailbox struct {
-	Members []Member `cbor:"1,keyasint,omitempty"`
+	// Members are the unfinished runs with the key, and Waiters those that may be at a wait.
+	// A Line keeps a crowd in chunks, so one run's step costs the same however many share its key.
+	Members Line `cbor:"1,keyasint,omitempty"`
+	Waiters Line `cbor:"4,keyasint,omitempty"`
+	// Readers counts the members that may come to a wait.
+	Readers int      `cbor:"5,keyasint,omitempty"`
 	Letters []Letter `cbor:"2,keyasint,omitempty"`
+	// Posted numbers the newest letter.
+	Posted int64 `cbor:"6,keyasint,omitempty"`
 	// Sweep is when the next letter becomes too old for a run yet to begin.
 	Sweep Time `cbor:"3,keyasint,omitempty"`
 }
 
-// Member is an unfinished run with the mailbox's key.
-type Member struct {
-	Run   ID   `cbor:"1,keyasint"`
-	Began Time `cbor:"2,keyasint"`
-	// Reads is true if it may come to a wait, and Waiting if it may be at one.
-	Reads   bool `cbor:"3,keyasint,omitempty"`
-	Waiting bool `cbor:"4,keyasint,omitempty"`
+// Membership is what a run knows of its standing in its key's mailbox.
+type Membership struct {
+	// Member and Waiter are its places in the mailbox's lines.
+	Member Place `cbor:"1,keyasint,omitempty"`
+	Waiter Place `cbor:"2,keyasint,omitempty"`
+	// From numbers the first letter that it may use. It is zero if the run never comes to a wait.
+	From int64 `cbor:"3,keyasint,omitempty"`
+	// Used numbers the letters that it has used, in order. It is replaced, never changed.
+	Used []int64 `cbor:"4,keyasint,omitempty"`
 }
 
 // Letter is an event that some wait may want.
 type Letter struct {
+	N int64 `cbor:"5,keyasint"`
 	// Event is the Name in the event's key.
 	Event string `cbor:"1,keyasint"`
 	Type  string `cbor:"2,keyasint"`
 	// Via is the expression that led the event to this key.
 	Via string `cbor:"3,keyasint"`
 	At  Time   `cbor:"4,keyasint"`
-	// UsedBy is replaced, never changed.
-	UsedBy []ID `cbor:"5,keyasint,omitempty"`
+	// Wanted counts the members that may still use it.
+	Wanted int `cbor:"6,keyasint,omitempty"`
 }
 
 func mailboxKey(key string) Key { return Key{Table: Mailboxes, Name: key} }
 
+// memberLine and waiterLine only name the chunks of a mailbox's lines.
+func memberLine(key string) Key { return Key{Table: Lines, Name: "m" + key} }
+func waiterLine(key string) Key { return Key{Table: Lines, Name: "w" + key} }
+
 func (b *Mailbox) clone() Record {
-	return &Mailbox{slices.Clone(b.Members), slices.Clone(b.Letters), b.Sweep}
+	box := *b
+	box.Members.Holders, box.Waiters.Holders = slices.Clone(b.Members.Holders), slices.Clone(b.Waiters.Holders)
+	box.Letters = slices.Clone(b.Letters)
+	return &box
 }
 
-func (b *Mailbox) member(run ID) int {
-	return slices.IndexFunc(b.Members, func(m Member) bool { return m.Run == run })
+// Listening reports whether the run is a member of its key's mailbox.
+func (r *Run) Listening() bool { return r.Mail.Member != outside }
+
+func (m Membership) mayUse(l Letter) bool {
+	_, used := slices.BinarySearch(m.Used, l.N)
+	return l.N >= m.From && !used
 }
 
-func (m Member) mayUse(l Letter) bool {
-	return m.Reads && l.At.Add(earlyWindow) >= m.Began && !slices.Contains(l.UsedBy, m.Run)
-}
-
-func (b *Mailbox) wanted(l Letter) bool {
-	return slices.ContainsFunc(b.Members, func(m Member) bool { return m.mayUse(l) })
+// countReader adds a reader to the counts, or with -1 takes one away.
+func (b *Mailbox) countReader(m Membership, by int) {
+	b.Readers += by
+	for i, l := range b.Letters {
+		if m.mayUse(l) {
+			b.Letters[i].Wanted += by
+		}
+	}
 }
 
 // sweep drops the letters that no run can use any more, and an empty mailbox.
@@ -67,32 +91,41 @@ func (tx *tx) sweep(key string) {
 			}
 			return false
 		}
-		return !box.wanted(l)
+		return l.Wanted == 0
 	})
-	if len(box.Members) == 0 && len(box.Letters) == 0 {
+	if len(box.Members.Holders)+box.Members.Waiting == 0 && len(box.Letters) == 0 {
 		tx.put(mailboxKey(key), nil)
 	}
 }
 
-// enlist makes the run a member of its key's mailbox, and returns its entry there.
-func (r *runner) enlist() (*Mailbox, *Member) {
+// enlist makes the run a member of its key's mailbox, and a reader of it if it may come to a wait.
+func (r *runner) enlist(reads bool) *Mailbox {
 	box := edit[Mailbox](r.tx, mailboxKey(r.Key))
-	if !r.Listening {
-		r.Listening = true
-		box.Members = append(box.Members, Member{Run: r.ID, Began: r.ID.Time()})
-		return box, &box.Members[len(box.Members)-1]
+	if !r.Listening() {
+		r.Mail.Member = box.Members.enter(r.tx, memberLine(r.Key), r.ID, chunkSize)
 	}
-	return box, &box.Members[box.member(r.ID)]
+	if reads && r.Mail.From == 0 {
+		r.Mail.From = box.Posted + 1
+		if i := slices.IndexFunc(box.Letters, func(l Letter) bool { return l.At.Add(earlyWindow) >= r.ID.Time() }); i >= 0 {
+			r.Mail.From = box.Letters[i].N
+		}
+		box.countReader(r.Mail, +1)
+	}
+	return box
 }
 
 func (r *runner) delist() {
-	if r.Listening {
-		r.Listening = false
-		box := edit[Mailbox](r.tx, mailboxKey(r.Key))
-		i := box.member(r.ID)
-		box.Members = slices.Delete(box.Members, i, i+1)
-		r.sweep(r.Key)
+	if !r.Listening() {
+		return
 	}
+	box := edit[Mailbox](r.tx, mailboxKey(r.Key))
+	box.Members.exit(r.tx, memberLine(r.Key), r.ID, &r.Mail.Member)
+	box.Waiters.exit(r.tx, waiterLine(r.Key), r.ID, &r.Mail.Waiter)
+	if r.Mail.From != 0 {
+		box.countReader(r.Mail, -1)
+	}
+	r.Mail = Membership{}
+	r.sweep(r.Key)
 }
 
 // toListeners cancels and wakes the live runs that the event concerns.
@@ -138,30 +171,16 @@ func (d *delivery) missed(c Consumer) bool {
 	return slices.ContainsFunc(d.misses, func(l *DeadLetter) bool { return l.Consumers[0] == c })
 }
 
-// members loads the runs in a mailbox that pass a test.
-func (tx *tx) members(box *Mailbox, test func(Member) bool) []*Run {
-	var keys []Key
-	for _, m := range box.Members {
-		if test(m) {
-			keys = append(keys, RunKey(m.Run))
-		}
-	}
-	tx.need(keys)
-	runs := make([]*Run, len(keys))
-	for i, key := range keys {
-		runs[i] = get[*Run](tx, key)
-	}
-	return runs
-}
-
 // cancelRuns cancels the runs whose own version says that this event does.
 func (d *delivery) cancelRuns(key, via string) {
-	box := get[*Mailbox](d.tx, mailboxKey(key))
-	if box == nil {
+	if get[*Mailbox](d.tx, mailboxKey(key)) == nil {
 		return
 	}
+	members := edit[Mailbox](d.tx, mailboxKey(key)).Members.runs(d.tx, memberLine(key))
+	d.need(members)
 	var runs []Key
-	for _, run := range d.members(box, func(Member) bool { return true }) {
+	for _, member := range members {
+		run := get[*Run](d.tx, member)
 		flow := d.catalogAt(run.Kind, run.Name, run.Revision).Flow(run.Kind, run.Name, 0)
 		cancels := flow != nil && flow.Key != nil && flow.Key.Source() == via && matchesAny(flow.CancelOn, d.event.Type)
 		if cancels && run.Goal == 0 && run.EventKey() != d.event.Key() {
@@ -185,15 +204,19 @@ func (d *delivery) post(key, via string, keep bool) error {
 	}
 	box := edit[Mailbox](d.tx, mailboxKey(key))
 	if len(box.Letters) >= maxLetters {
-		i := slices.IndexFunc(box.Letters, func(l Letter) bool { return !box.wanted(l) })
+		i := slices.IndexFunc(box.Letters, func(l Letter) bool { return l.Wanted == 0 })
 		if i < 0 {
 			return fmt.Errorf("%d events with this key are already kept for runs that have not used them, which is the limit", maxLetters)
 		}
 		box.Letters = slices.Delete(box.Letters, i, i+1)
 	}
+	box.Posted++
+	letter.N, letter.Wanted = box.Posted, box.Readers
 	box.Letters = append(box.Letters, letter)
 	d.keep(d.event, mailboxKey(key))
-	for _, run := range d.members(box, func(m Member) bool { return m.Waiting }) {
+	waiters := box.Waiters.runs(d.tx, waiterLine(key))
+	d.needForEnd(waiters)
+	for _, run := range waiters {
 		d.resume(run.ID).checkMail()
 	}
 	d.sweep(key)
@@ -204,8 +227,7 @@ func (l Letter) same(other Letter) bool { return l.Event == other.Event && l.Via
 
 // checkMail ends each of the run's waits for which there is a letter.
 func (r *runner) checkMail() {
-	box, member := r.enlist()
-	member.Reads, member.Waiting = true, false
+	box, waiting := r.enlist(true), false
 	for _, t := range r.Threads {
 		if t.Wait != Listening || t.Halted {
 			continue
@@ -213,20 +235,35 @@ func (r *runner) checkMail() {
 		step := r.step(t)
 		wait := step.Op.(*program.Wait)
 		i := slices.IndexFunc(box.Letters, func(l Letter) bool {
-			return l.Via == wait.Key.Source() && l.Event != r.Event && member.mayUse(l) && matchesAny(wait.Patterns, l.Type)
+			return l.Via == wait.Key.Source() && l.Event != r.Event && r.Mail.mayUse(l) && matchesAny(wait.Patterns, l.Type)
 		})
 		if i < 0 {
-			member.Waiting = true
+			waiting = true
 			continue
 		}
 		letter := &box.Letters[i]
-		letter.UsedBy = append(slices.Clip(letter.UsedBy), r.ID)
+		letter.Wanted--
+		r.Mail.Used = append(box.stillHas(r.Mail.Used), letter.N)
+		slices.Sort(r.Mail.Used)
 		event := get[*Event](r.tx, Key{Table: Events, Name: letter.Event})
 		r.keep(event, RunKey(r.ID))
 		r.follow(event.Cause)
 		t.Spins = 0
 		r.succeed(t, step, &Entry{Note: event.Type + " " + event.ID, Output: orNull(event.Data)})
 	}
+	if !waiting {
+		box.Waiters.exit(r.tx, waiterLine(r.Key), r.ID, &r.Mail.Waiter)
+	} else if r.Mail.Waiter == outside {
+		r.Mail.Waiter = box.Waiters.enter(r.tx, waiterLine(r.Key), r.ID, chunkSize)
+	}
+}
+
+// stillHas returns a copy of some letters' numbers, less those that have been dropped.
+func (b *Mailbox) stillHas(numbers []int64) []int64 {
+	return slices.DeleteFunc(slices.Clone(numbers), func(n int64) bool {
+		_, found := slices.BinarySearchFunc(b.Letters, n, func(l Letter, n int64) int { return cmp.Compare(l.N, n) })
+		return !found
+	})
 }
 
 func matchesAny(patterns []string, eventType string) bool {

@@ -56,7 +56,7 @@ func (r *runner) migrate(m Operate) {
 			t.Wait, t.Due = Ready, 0
 		}
 	}
-	if r.Key != "" && (r.Listening || len(flow.Listens) > 0) {
+	if r.Key != "" && (r.Listening() || len(flow.Listens) > 0) {
 		r.checkMail()
 	}
 }

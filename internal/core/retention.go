@@ -144,15 +144,16 @@ func needsEvent(keeper Record, event string) bool {
 func (tx *tx) keep(event *Event, keeper Key) {
 	key, name := event.Key(), keeper.Bytes()
 	event = get[*Event](tx, key)
-	if slices.ContainsFunc(event.Keepers, func(k []byte) bool { return slices.Equal(k, name) }) {
+	// A keeper that is listed twice does no harm, so a crowd of them is not searched.
+	if slices.ContainsFunc(event.Keepers[max(0, len(event.Keepers)-chunkSize):], func(k []byte) bool { return slices.Equal(k, name) }) {
 		return
 	}
 	if _, own := tx.written(key); !own {
 		again := *event
-		event = &again
+		event, again.Keepers = &again, slices.Clip(again.Keepers)
 		tx.put(key, event)
 	}
-	event.Keepers = append(slices.Clip(event.Keepers), name)
+	event.Keepers = append(event.Keepers, name)
 }
 
 // KeptBy lists the runs that the event started, and the other records that have needed it.

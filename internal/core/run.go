@@ -44,8 +44,8 @@ type Run struct {
 	// KeyPlace and SlotPlace are its places in the lines for its key and for the flow's concurrency.
 	KeyPlace  Place `cbor:"19,keyasint,omitempty"`
 	SlotPlace Place `cbor:"20,keyasint,omitempty"`
-	// Listening is true while it is a member of its key's mailbox.
-	Listening bool `cbor:"21,keyasint,omitempty"`
+	// Mail is its standing in its key's mailbox.
+	Mail Membership `cbor:"21,keyasint,omitzero"`
 
 	// Part is the row of a machine, or the level of a notification, whose steps it takes.
 	Part int `cbor:"24,keyasint,omitempty"`

@@ -69,8 +69,7 @@ func (r *runner) launch(flow *program.Flow) {
 		}
 	}
 	if waits := r.Catalog.Side(r.Revision).Waits(flow); r.Key != "" && (waits || len(flow.CancelOn) > 0) {
-		_, member := r.enlist()
-		member.Reads = waits
+		r.enlist(waits)
 	}
 	if r.admit(); r.InLine() {
 		r.note(&Entry{Outcome: RunQueued})
@@ -127,6 +126,11 @@ func (r *runner) end(status Status, reason string) (entry Ref) {
 func (tx *tx) needForEnd(runs []Key) {
 	tx.need(runs)
 	var cells []Key
+	chunk := func(line Key, place Place) {
+		if place.waiting() {
+			cells = append(cells, chunkKey(line, int64(place)))
+		}
+	}
 	for _, key := range runs {
 		run := get[*Run](tx, key)
 		if run == nil {
@@ -134,9 +138,13 @@ func (tx *tx) needForEnd(runs []Key) {
 		}
 		if run.KeyPlace != outside {
 			cells = append(cells, run.keyLine())
+			chunk(run.keyLine(), run.KeyPlace)
 		}
-		if run.Listening {
+		chunk(run.slotLine(), run.SlotPlace)
+		if run.Listening() {
 			cells = append(cells, mailboxKey(run.Key))
+			chunk(memberLine(run.Key), run.Mail.Member)
+			chunk(waiterLine(run.Key), run.Mail.Waiter)
 		}
 		if run.Telling.Notice != 0 {
 			cells = append(cells, noticeKey(run.Telling.Notice))

@@ -41,9 +41,8 @@ func References(key core.Key, record core.Record) (keys []core.Key) {
 			keys = append(keys, core.EventKey(r.Source, r.Event))
 		}
 	case *core.Mailbox:
-		for _, member := range r.Members {
-			runs(member.Run)
-		}
+		runs(r.Members.Holders...)
+		runs(r.Waiters.Holders...)
 		for _, letter := range r.Letters {
 			event(letter.Event)
 		}
