@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/dustin/go-humanize"
 )
 
 const (
@@ -167,7 +169,7 @@ func (t *tally) fill(r *Findings) {
 		r.Changed, r.Undecided = r.Changed+total.Changed, r.Undecided+total.Undecided
 	}
 	for _, g := range r.Groups {
-		g.Summary = fmt.Sprintf("%s of %s %s of %s %s", thousands(g.Count), thousands(g.total.Count), g.Unit, g.Name, g.fate())
+		g.Summary = fmt.Sprintf("%s of %s %s of %s %s", humanize.Comma(int64(g.Count)), humanize.Comma(int64(g.total.Count)), g.Unit, g.Name, g.fate())
 	}
 	slices.SortFunc(r.Groups, func(a, b *Group) int {
 		if a.Undecided != b.Undecided {
@@ -193,11 +195,4 @@ func (g *Group) fate() string {
 		return "would take the same path with other values"
 	}
 	return "would take another path"
-}
-
-func thousands(n int) string {
-	if n < 1000 {
-		return fmt.Sprint(n)
-	}
-	return fmt.Sprintf("%s,%03d", thousands(n/1000), n%1000)
 }

@@ -1,9 +1,9 @@
 package backtest
 
 import (
+	"iter"
 	"maps"
 	"slices"
-	"strings"
 
 	"baton.example/baton/internal/program"
 	"baton.example/baton/internal/topic"
@@ -12,126 +12,162 @@ import (
 // Subject names a flow, a machine or a notification.
 type Subject struct{ Kind, Name string }
 
-// node is a definition's links to others, before and after the change.
-type node struct {
-	// emits holds event types. With emitsAny, it works one out as it runs.
-	emits    []string
-	emitsAny bool
-	// hears holds every pattern that it listens for, and triggers those that start it.
-	hears, triggers        []string
-	exclusive              bool
-	calls, fires, notifies []Subject
-}
-
-type graph map[Subject]*node
-
 var announcements = []string{"baton.run.failed", "baton.run.undone", "baton.entity.overdue", "baton.dead_letter.added"}
 
-// scopeOf returns the definitions that a change can affect, and those that must be replayed to tell how.
-func scopeOf(changed []Subject, catalogs ...*program.Catalog) (affected, replayed map[Subject]bool) {
-	g := graph{}
-	for _, catalog := range catalogs {
-		g.add(catalog)
-	}
-	changed = slices.DeleteFunc(slices.Clone(changed), func(s Subject) bool { return g[s] == nil })
-	affected = g.closure(changed, func(a, b Subject) bool { return g.affects(a, b) || g[b].hearsAny(announcements) })
-	// Anything may be announced, so only a change to the listener itself is worth replaying everything.
-	everything := slices.ContainsFunc(changed, func(s Subject) bool { return g[s].hearsAny(announcements) })
-	replayed = g.closure(slices.Collect(maps.Keys(affected)), func(a, b Subject) bool { return everything || g.affects(b, a) })
-	return affected, g.closure(slices.Collect(maps.Keys(replayed)), func(a, b Subject) bool {
-		return slices.Contains(g[a].notifies, b) || slices.Contains(g[a].calls, b) || slices.Contains(g[a].fires, b)
-	})
+// The kinds of junction. One stands between many definitions and many others, so that each needs only one edge.
+const (
+	emitted  = "emitted"  // an event type, or with "" one that only a run can tell
+	excluded = "excluded" // a pattern that an exclusive flow takes
+)
+
+// links holds how definitions bear on each other, before and after the change.
+type links struct {
+	// affects leads to what a definition can change the doings of, and feeds is its reverse.
+	affects, feeds program.Graph[Subject]
+	// needs leads to what a definition calls, fires at or notifies.
+	needs program.Graph[Subject]
+	// hearers has definitions by each pattern that they listen for, and starters has flows by those that start them.
+	hearers, starters audience
+	defined           map[Subject]bool
 }
 
-func (g graph) closure(from []Subject, leads func(a, b Subject) bool) map[Subject]bool {
-	found, rest := map[Subject]bool{}, maps.Clone(g)
-	for _, s := range from {
-		found[s] = true
-		delete(rest, s)
+// audience finds definitions by their topic patterns.
+type audience struct {
+	topic.Index[Subject]
+	patterns []string
+	subjects []Subject
+}
+
+func (a *audience) add(pattern string, s Subject) {
+	a.Add(pattern, s)
+	a.patterns, a.subjects = append(a.patterns, pattern), append(a.subjects, s)
+}
+
+// meeting returns those whose pattern has a key in common with another.
+func (a *audience) meeting(pattern string) (found []Subject) {
+	if topic.Exact(pattern) {
+		return a.Match(pattern)
 	}
-	for i := 0; i < len(from); i++ {
-		for other := range rest {
-			if leads(from[i], other) {
-				found[other], from = true, append(from, other)
-				delete(rest, other)
-			}
+	for i, own := range a.patterns {
+		if topic.Overlap(own, pattern) {
+			found = append(found, a.subjects[i])
 		}
 	}
 	return found
 }
 
-// affects reports whether what one definition does can change what another does.
-func (g graph) affects(from, to Subject) bool {
-	a, b := g[from], g[to]
-	hides := a.exclusive && to.Kind == from.Kind && slices.ContainsFunc(a.triggers, func(p string) bool {
-		return slices.ContainsFunc(b.triggers, func(q string) bool { return mayOverlap(p, q) })
-	})
-	return hides || b.hearsAny(a.emits) || a.emitsAny && len(b.hears) > 0 || slices.Contains(a.notifies, to) ||
-		slices.Contains(b.calls, from) || slices.Contains(a.fires, to) || slices.Contains(b.fires, from) // A machine answers.
-}
-
-func (n *node) hearsAny(types []string) bool {
-	return slices.ContainsFunc(types, func(t string) bool {
-		return slices.ContainsFunc(n.hears, func(pattern string) bool { return topic.Match(pattern, t) })
-	})
-}
-
-// mayOverlap takes two patterns with wildcards to overlap, which at worst replays too much.
-func mayOverlap(p, q string) bool {
-	return topic.Match(p, q) || topic.Match(q, p) || strings.ContainsAny(p, "*#") && strings.ContainsAny(q, "*#")
-}
-
-func (g graph) node(kind program.Kind, name string) *node {
-	s := Subject{kind.String(), name}
-	if g[s] == nil {
-		g[s] = &node{}
+// scopeOf returns the definitions that a change can affect, and those that must be replayed to tell how.
+func scopeOf(changed []Subject, catalogs ...*program.Catalog) (affected, replayed map[Subject]bool) {
+	l := linksOf(catalogs)
+	reach := func(g program.Graph[Subject], from iter.Seq[Subject]) map[Subject]bool {
+		found := g.Reach(slices.Collect(from)...)
+		maps.DeleteFunc(found, func(s Subject, _ bool) bool { return !l.defined[s] })
+		return found
 	}
-	return g[s]
+	if changed = slices.DeleteFunc(slices.Clone(changed), func(s Subject) bool { return !l.defined[s] }); len(changed) == 0 {
+		return nil, nil
+	}
+	var told []Subject
+	for _, eventType := range announcements {
+		told = append(told, l.hearers.Match(eventType)...)
+	}
+	affected = reach(l.affects, slices.Values(slices.Concat(changed, told)))
+	// Anything may be announced, so only a change to the listener itself is worth replaying everything.
+	if slices.ContainsFunc(changed, func(s Subject) bool { return slices.Contains(told, s) }) {
+		return affected, l.defined
+	}
+	return affected, reach(l.needs, maps.Keys(reach(l.feeds, maps.Keys(affected))))
 }
 
-func (g graph) add(catalog *program.Catalog) {
-	for name, machine := range catalog.Machines {
-		n := g.node(program.MachineKind, name)
-		for _, row := range machine.Rows {
-			if machine.Key != nil {
-				n.hears = append(n.hears, row.Events...)
+func linksOf(catalogs []*program.Catalog) *links {
+	l := &links{affects: program.Graph[Subject]{}, feeds: program.Graph[Subject]{}, needs: program.Graph[Subject]{}, defined: map[Subject]bool{}}
+	for _, catalog := range catalogs {
+		for _, machine := range catalog.Machines {
+			l.addMachine(machine)
+		}
+		for flow := range catalog.Parts() {
+			l.addFlow(flow)
+		}
+	}
+	for _, s := range slices.Collect(maps.Keys(l.feeds)) {
+		switch {
+		case s.Kind == excluded:
+			l.join(s, l.starters.meeting(s.Name)...)
+		case s.Kind == emitted && s.Name == "":
+			l.join(s, l.hearers.subjects...)
+		case s.Kind == emitted:
+			l.join(s, l.hearers.Match(s.Name)...)
+		}
+	}
+	return l
+}
+
+func (l *links) join(from Subject, to ...Subject) {
+	l.affects.Add(from, to...)
+	for _, s := range to {
+		l.feeds.Add(s, from)
+	}
+}
+
+func (l *links) addMachine(machine *program.Machine) {
+	s := Subject{program.MachineKind.String(), machine.Name}
+	if l.defined[s] = true; machine.Key == nil {
+		return
+	}
+	for _, row := range machine.Rows {
+		for _, eventType := range row.Events {
+			l.hearers.add(eventType, s)
+		}
+	}
+}
+
+func (l *links) addFlow(flow *program.Flow) {
+	s := Subject{flow.Kind.String(), flow.Name}
+	l.defined[s] = true
+	for _, trigger := range flow.Triggers {
+		if l.hearers.add(trigger.Pattern, s); flow.Kind == program.FlowKind {
+			l.starters.add(trigger.Pattern, s)
+		}
+		if flow.Exclusive {
+			l.join(s, Subject{excluded, trigger.Pattern})
+		}
+	}
+	for _, listen := range flow.Listens {
+		l.hearers.add(listen.Pattern, s)
+	}
+	for target := range targets(flow) {
+		switch l.needs.Add(s, target); target.Kind {
+		case program.FlowKind.String():
+			l.join(target, s)
+		case program.MachineKind.String(): // A machine answers.
+			l.join(target, s)
+			l.join(s, target)
+		default:
+			l.join(s, target)
+		}
+	}
+}
+
+// targets returns what the steps and undos of a flow emit, call, fire at and notify.
+func targets(flow *program.Flow) map[Subject]bool {
+	found := map[Subject]bool{}
+	for _, step := range flow.Steps {
+		for ; step != nil; step = step.Undo() {
+			switch op := step.Op.(type) {
+			case *program.Emit:
+				constant, _ := op.Type.Constant()
+				eventType, _ := constant.(string)
+				found[Subject{emitted, eventType}] = true
+			case *program.Invoke:
+				found[Subject{program.FlowKind.String(), op.Flow}] = true
+			case *program.Fire:
+				found[Subject{program.MachineKind.String(), op.Machine}] = true
+			case *program.Notify:
+				found[Subject{program.NotificationKind.String(), op.Name}] = true
 			}
 		}
 	}
-	for flow := range catalog.Parts() {
-		n := g.node(flow.Kind, flow.Name)
-		n.exclusive = n.exclusive || flow.Exclusive
-		for _, trigger := range flow.Triggers {
-			n.hears, n.triggers = append(n.hears, trigger.Pattern), append(n.triggers, trigger.Pattern)
-		}
-		for _, listen := range flow.Listens {
-			n.hears = append(n.hears, listen.Pattern)
-		}
-		n.addSteps(flow)
-	}
-}
-
-func (n *node) addSteps(flow *program.Flow) {
-	for _, step := range flow.Steps {
-		for ; step != nil; step = step.Undo() {
-			n.addStep(step)
-		}
-	}
-}
-
-func (n *node) addStep(step *program.Step) {
-	switch op := step.Op.(type) {
-	case *program.Emit:
-		constant, _ := op.Type.Constant()
-		eventType, known := constant.(string)
-		n.emits, n.emitsAny = append(n.emits, eventType), n.emitsAny || !known
-	case *program.Invoke:
-		n.calls = append(n.calls, Subject{program.FlowKind.String(), op.Flow})
-	case *program.Fire:
-		n.fires = append(n.fires, Subject{program.MachineKind.String(), op.Machine})
-	case *program.Notify:
-		n.notifies = append(n.notifies, Subject{program.NotificationKind.String(), op.Name})
-	}
+	return found
 }
 
 // narrow returns a catalog with only some of the flows, machines and notifications.

@@ -218,9 +218,8 @@ func (w *world) leadsOn(run *core.Run) bool {
 			return true
 		}
 	}
-	flow, n := w.catalog.Flow(run.Kind, run.Name, run.Part), &node{}
-	n.addSteps(flow)
-	return flow.Escalation != nil || len(n.emits)+len(n.calls)+len(n.fires)+len(n.notifies) > 0
+	flow := w.catalog.Flow(run.Kind, run.Name, run.Part)
+	return flow.Escalation != nil || len(targets(flow)) > 0
 }
 
 // forget thins out the records whenever they have doubled, which takes constant time for each.

@@ -49,22 +49,22 @@ type Report struct {
 	Documents []*spec.Document
 }
 
-// Files checks files, together with those of the units in force that they do not replace.
-func Files(limits spec.Limits, inForce []*compile.Unit, files ...spec.File) Report {
-	docs, problems := spec.Parse(limits, files...)
-	complete := len(problems) == 0
-	drafts := make([]draft, len(docs))
-	replaced := map[Place]bool{}
+// Files checks files, together with those of the units in force that they do not
+// replace. inForce picks those for the documents, and is nil if there are none.
+func Files(limits spec.Limits, inForce func([]*spec.Document) []*compile.Unit, files ...spec.File) Report {
+	docs, unread := spec.Parse(limits, files...)
+	complete := len(unread) == 0
+	var units []*compile.Unit
+	if inForce != nil {
+		units = inForce(docs)
+	}
+	units, problems := compile.Replace(units, docs)
+	problems = append(problems, unread...)
+	kept, drafts := units[:len(units)-len(docs)], make([]draft, len(docs))
 	for i, doc := range docs {
-		unit, found := compile.Document(doc, 0, 0)
-		drafts[i], problems = draft{doc, unit, len(found) == 0}, append(problems, found...)
-		replaced[Place{Kind: doc.Kind, Name: doc.Name}] = true
+		drafts[i] = draft{doc, units[len(kept)+i]}
 	}
-	units := slices.DeleteFunc(slices.Clone(inForce), func(u *compile.Unit) bool { return replaced[Place{Kind: u.Kind, Name: u.Name}] })
-	places := newAtlas(units, docs)
-	for _, d := range drafts {
-		units = append(units, d.unit)
-	}
+	places := newAtlas(kept, docs)
 	catalog := compile.Assemble(units)
 	if complete { // or each mention of an unreadable document would be reported too
 		problems = append(problems, compile.Check(units, catalog)...)
@@ -74,7 +74,7 @@ func Files(limits spec.Limits, inForce []*compile.Unit, files ...spec.File) Repo
 	report.add(Error, problems, places)
 	surroundings := survey(catalog, drafts, complete)
 	for _, d := range drafts {
-		if d.sound {
+		if !d.unit.Broken {
 			report.add(Warning, unsilenced(d.Document, surroundings.review(d), places), places)
 		}
 	}
@@ -89,11 +89,10 @@ func Files(limits spec.Limits, inForce []*compile.Unit, files ...spec.File) Repo
 	return report
 }
 
-// draft is a document under review. It is sound if it compiles.
+// draft is a document under review.
 type draft struct {
 	*spec.Document
-	unit  *compile.Unit
-	sound bool
+	unit *compile.Unit
 }
 
 func (r *Report) add(severity string, problems spec.Problems, places *atlas) {

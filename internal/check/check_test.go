@@ -15,7 +15,7 @@ import (
 )
 
 func review(text string, inForce ...*compile.Unit) check.Report {
-	return check.Files(spec.Limits{}, inForce, spec.File{Name: "f", Text: []byte(text)})
+	return check.Files(spec.Limits{}, func([]*spec.Document) []*compile.Unit { return inForce }, spec.File{Name: "f", Text: []byte(text)})
 }
 
 func read(t *testing.T, path string) string {

@@ -1,10 +1,8 @@
 package check
 
 import (
-	"iter"
 	"maps"
 	"slices"
-	"strings"
 
 	"baton.example/baton/internal/program"
 	"baton.example/baton/internal/spec"
@@ -27,7 +25,7 @@ type surroundings struct {
 func survey(catalog *program.Catalog, drafts []draft, complete bool) *surroundings {
 	s := &surroundings{catalog: catalog.Index(), broken: map[string]bool{}, emitted: map[string]bool{}, fired: map[[2]string]bool{}}
 	for _, d := range drafts {
-		if d.Kind == "flow" && !d.sound {
+		if d.Kind == "flow" && d.unit.Broken {
 			s.broken[d.Name] = true
 		}
 	}
@@ -40,7 +38,7 @@ func survey(catalog *program.Catalog, drafts []draft, complete bool) *surroundin
 	if !complete {
 		s.bindings = nil
 	}
-	for flow := range allFlows(catalog) {
+	for flow := range catalog.Parts() {
 		for _, step := range flow.Steps {
 			s.note(step)
 			if undo := step.Undo(); undo != nil {
@@ -49,18 +47,6 @@ func survey(catalog *program.Catalog, drafts []draft, complete bool) *surroundin
 		}
 	}
 	return s
-}
-
-func allFlows(catalog *program.Catalog) iter.Seq[*program.Flow] {
-	flows := slices.Collect(catalog.Triggered())
-	for _, machine := range catalog.Machines {
-		for _, row := range machine.Rows {
-			if row.Steps != nil {
-				flows = append(flows, row.Steps)
-			}
-		}
-	}
-	return slices.Values(flows)
 }
 
 // note records the event that a step sends. A type that only a run can tell is noted as "".
@@ -88,29 +74,7 @@ func (r *reviewer) arrives(patterns ...spec.Text) {
 }
 
 func (s *surroundings) supplied(pattern string) bool {
-	meets := func(source string) bool { return overlap(strings.Split(source, "."), strings.Split(pattern, ".")) }
+	meets := func(source string) bool { return topic.Overlap(source, pattern) }
 	return s.emitted[pattern] || meets("baton.#") || slices.ContainsFunc(s.bindings, meets) ||
-		strings.ContainsAny(pattern, "*#") && slices.ContainsFunc(slices.Collect(maps.Keys(s.emitted)), func(t string) bool { return topic.Match(pattern, t) })
-}
-
-// overlap reports whether some key matches both patterns, which are given as words.
-func overlap(a, b []string) bool {
-	// met[i][j] says that a[:i] and b[:j] can stand for the same words.
-	met := make([][]bool, len(a)+2)
-	for i := range met {
-		met[i] = make([]bool, len(b)+2)
-	}
-	met[0][0] = true
-	for i := range len(a) + 1 {
-		for j := range len(b) + 1 {
-			switch {
-			case !met[i][j]:
-			case i < len(a) && a[i] == "#" || j < len(b) && b[j] == "#":
-				met[i+1][j], met[i][j+1] = true, true
-			case i < len(a) && j < len(b) && (a[i] == b[j] || a[i] == "*" || b[j] == "*"):
-				met[i+1][j+1] = true
-			}
-		}
-	}
-	return met[len(a)][len(b)]
+		!topic.Exact(pattern) && slices.ContainsFunc(slices.Collect(maps.Keys(s.emitted)), func(t string) bool { return topic.Match(pattern, t) })
 }

@@ -20,7 +20,7 @@ type machineReviewer struct {
 	leaves  []*program.State
 	rowAt   map[*program.Row]spec.Pos
 	// onward and back hold the transitions that can be taken.
-	onward, back map[*program.State][]*program.State
+	onward, back program.Graph[*program.State]
 	// taken holds the uses of rows that some state leaves possible, and hidden why another does not.
 	taken  map[use]bool
 	hidden map[use]string
@@ -37,7 +37,7 @@ type use struct {
 func (r *reviewer) machine(doc *spec.Machine, machine *program.Machine) {
 	m := &machineReviewer{
 		reviewer: r, doc: doc, machine: machine, rowAt: map[*program.Row]spec.Pos{},
-		onward: map[*program.State][]*program.State{}, back: map[*program.State][]*program.State{},
+		onward: program.Graph[*program.State]{}, back: program.Graph[*program.State]{},
 		taken: map[use]bool{}, hidden: map[use]string{}, open: map[use][]string{},
 	}
 	for i, row := range machine.Rows {
@@ -73,8 +73,8 @@ func (m *machineReviewer) follow(leaf *program.State) {
 				default:
 					m.taken[use{row, event}], tried[event] = true, append(tried[event], row)
 					if row.To != nil {
-						to := row.To.Leaf()
-						m.onward[leaf], m.back[to] = append(m.onward[leaf], to), append(m.back[to], leaf)
+						m.onward.Add(leaf, row.To.Leaf())
+						m.back.Add(row.To.Leaf(), leaf)
 					}
 				}
 			}
@@ -124,7 +124,7 @@ func (m *machineReviewer) states() {
 		}
 	}
 	finals := slices.DeleteFunc(slices.Clone(m.leaves), func(s *program.State) bool { return !s.Final })
-	reached, ending := closure(entries, m.onward), closure(finals, m.back)
+	reached, ending := m.onward.Reach(entries...), m.back.Reach(finals...)
 	if len(finals) == 0 {
 		m.Add(m.doc.Name.Pos(), deadEnd, "the machine has no final state, so no entity ever finishes", "mark the states in which the work is over with final: true")
 	}
@@ -147,16 +147,6 @@ func (m *machineReviewer) states() {
 
 func timed(s *program.State) bool {
 	return s != nil && (s.Timeout != nil || s.SLA != nil || timed(s.Parent))
-}
-
-func closure(from []*program.State, edges map[*program.State][]*program.State) map[*program.State]bool {
-	found := map[*program.State]bool{}
-	for todo := slices.Clone(from); len(todo) > 0; todo = todo[1:] {
-		if s := todo[0]; !found[s] {
-			found[s], todo = true, append(todo, edges[s]...)
-		}
-	}
-	return found
 }
 
 // views warns once for each audience, where it is first named.

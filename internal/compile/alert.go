@@ -36,10 +36,7 @@ var (
 )
 
 func (c *compiler) alert(doc *spec.Alert) *program.Alert {
-	a := &program.Alert{Header: c.unit.Header, Measure: program.Measure(doc.Measure.Text)}
-	if doc.Summary.Given() {
-		a.Summary = doc.Summary.Text
-	}
+	a := &program.Alert{Header: c.unit.Header, Summary: doc.Summary.Or(""), Measure: program.Measure(doc.Measure.Text)}
 	for field, n := range map[string]*spec.Node{
 		"above": doc.Above.Node, "below": doc.Below.Node, "window": doc.Window.Node, "lane": doc.Lane.Node,
 		"flow": doc.Flow.Node, "notification": doc.Notification.Node, "machine": doc.Machine.Node, "state": doc.State.Node,
@@ -126,7 +123,7 @@ func (c *compiler) alertTime(t spec.Text, fallback time.Duration) time.Duration 
 		return fallback
 	}
 	d, err := expr.Duration(t.Text)
-	if err != nil || d < 0 || d > longestAlertTime {
+	if err != nil || d > longestAlertTime {
 		c.Add(t.Pos(), "duration", spec.Quote(t.Text)+" is not a duration of up to 30d", "write one such as 5m or 24h")
 		return fallback
 	}

@@ -71,13 +71,10 @@ func (l *linker) checkUse(user *Unit, u use) {
 	if definer.schema == nil || older {
 		return
 	}
-	schema, before := definer.schema.schema, len(l.Problems)
-	if schema.Ref != nil && schema.Properties == nil {
-		schema = schema.Ref
-	}
+	schema, before := described(definer.schema.schema), len(l.Problems)
 	for key, at := range u.fields {
 		if property := schema.Properties[key]; property == nil {
-			if schema.AdditionalProperties == false && len(schema.PatternProperties) == 0 {
+			if closed(schema) {
 				l.Unknown(at, "field", key, maps.Keys(schema.Properties))
 			}
 		} else if value, known := constantField(u.with, key); known {
@@ -94,13 +91,6 @@ func (l *linker) checkUse(user *Unit, u use) {
 }
 
 func constantField(with *expr.Template, key string) (value any, known bool) {
-	if with == nil {
-		return nil, false
-	}
-	if all, ok := with.Constant(); ok {
-		fields, _ := all.(map[string]any)
-		return fields[key], true
-	}
 	if field := with.Field(key); field != nil {
 		return field.Constant()
 	}

@@ -111,24 +111,25 @@ func (c *notificationCompiler) lower(f *flowCompiler, ways []spec.Way) {
 	f.checkStepReads()
 	if send := slices.IndexFunc(c.chain, func(l link) bool { return l.step == nil && l.id == sendLink }); send >= 0 {
 		for _, name := range []string{renderLink, routeLink} {
-			if needed := at.siblings[name]; needed != nil && reaches(steps[0], steps[send], map[*program.Step]bool{needed: true}) {
+			if needed := at.siblings[name]; needed != nil && reachedWithout(needed, steps[0])[steps[send]] {
 				c.Add(c.chain[send].pos, "chain", "send can be reached without passing "+name, "put "+name+" before it, and let no edge skip that")
 			}
 		}
 	}
 }
 
-// reaches reports whether edges lead from one step to another, through none that is barred.
-func reaches(from, to *program.Step, barred map[*program.Step]bool) bool {
-	if from == nil || barred[from] {
-		return false
-	}
-	barred[from] = true
-	onward := []*program.Step{from.Next, from.OnError.To, from.OnTimeout.To}
-	if op, ok := from.Op.(*program.Switch); ok {
-		for _, entry := range op.Cases {
-			onward = append(onward, entry.To)
+// reachedWithout returns the steps that edges lead to from the first, without passing one.
+func reachedWithout(barred, first *program.Step) map[*program.Step]bool {
+	return program.Reach(func(step *program.Step) []*program.Step {
+		if step == nil || step == barred {
+			return nil
 		}
-	}
-	return from == to || slices.ContainsFunc(onward, func(next *program.Step) bool { return reaches(next, to, barred) })
+		onward := []*program.Step{step.Next, step.OnError.To, step.OnTimeout.To}
+		if op, ok := step.Op.(*program.Switch); ok {
+			for _, entry := range op.Cases {
+				onward = append(onward, entry.To)
+			}
+		}
+		return onward
+	}, first)
 }

@@ -36,7 +36,7 @@ func (c *compiler) contact(doc *spec.Contact) *program.Contact {
 // checkAddress checks one constant field of a receiver.
 func (c *compiler) checkAddress(f spec.Field) {
 	name, text := f.Key.Text, f.Value.Text
-	switch meant := spec.Nearest(name, "email", "phone"); {
+	switch meant := expr.Nearest(name, "email", "phone"); {
 	case name == "email":
 		if _, err := address.Email(text); err != nil {
 			c.Add(f.Value.Pos(), "address", spec.Quote(text)+" is not an email address", "write one such as duty@example.com")

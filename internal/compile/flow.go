@@ -6,6 +6,7 @@ import (
 	"baton.example/baton/internal/expr"
 	"baton.example/baton/internal/program"
 	"baton.example/baton/internal/spec"
+	"baton.example/baton/internal/topic"
 )
 
 // KeyScope is what a business or correlation key may read.
@@ -110,6 +111,19 @@ func (c *flowCompiler) listen(patterns []string, key *expr.Expr, cancel bool) {
 			c.out.Listens = append(c.out.Listens, program.Listen{Pattern: pattern, Key: key, Cancel: cancel})
 		}
 	}
+}
+
+func (c *compiler) patterns(texts ...spec.Text) []string {
+	var patterns []string
+	for _, t := range texts {
+		if err := topic.Check(t.Text); err != nil {
+			c.Add(t.Pos(), "pattern", err.Error(), "")
+		} else if hint := patternHint(t.Text); hint != "" {
+			c.Add(t.Pos(), "pattern", spec.Quote(t.Text)+" is not a topic pattern", hint)
+		}
+		patterns = append(patterns, t.Text)
+	}
+	return patterns
 }
 
 // patternHint catches patterns that are valid but would never match what was meant.

@@ -150,22 +150,32 @@ func firstCause(err *jsonschema.ValidationError) *jsonschema.ValidationError {
 func (in *input) checkRead(problems *spec.Problems, r read) {
 	s := in.schema
 	for i, name := range r.Path {
-		if s.Ref != nil && s.Properties == nil {
-			s = s.Ref
-		}
+		s = described(s)
 		if next := s.Properties[name]; next != nil {
 			s = next
 			continue
 		}
-		closed := s.AdditionalProperties == false
 		silent := s.AdditionalProperties == nil && s.Properties != nil && !composed(s) && !slices.Contains(s.Required, name)
 		flat := s.Types != nil && !slices.Contains(s.Types.ToStrings(), "object")
-		if len(s.PatternProperties) == 0 && (closed || flat || silent && !r.Optional) {
+		if closed(s) || len(s.PatternProperties) == 0 && (flat || silent && !r.Optional) {
 			problems.Unknown(r.pos, "input", name, maps.Keys(s.Properties))
 			(*problems)[len(*problems)-1].Message = "input declares no " + spec.Quote("payload."+strings.Join(r.Path[:i+1], "."))
 		}
 		return
 	}
+}
+
+// described returns the schema that lists an object's properties: s, or else the one that it refers to.
+func described(s *jsonschema.Schema) *jsonschema.Schema {
+	if s.Ref != nil && s.Properties == nil {
+		return s.Ref
+	}
+	return s
+}
+
+// closed reports whether an object may have only the properties that s lists.
+func closed(s *jsonschema.Schema) bool {
+	return s.AdditionalProperties == false && len(s.PatternProperties) == 0
 }
 
 // composed reports whether other schemas may declare properties for the same object.

@@ -12,14 +12,11 @@ import (
 // Check finds the mistakes between units, given the catalog assembled from them.
 // Of two units that clash, it blames the later.
 func Check(units []*Unit, catalog *program.Catalog) spec.Problems {
-	l := linker{catalog: catalog, owners: map[[2]string]*Unit{}, actions: map[string]*Unit{}}
+	l := linker{catalog: catalog, owners: map[[2]string]*Unit{}, actions: map[string]*Unit{}, inputs: map[[2]string]*Unit{}}
 	for _, u := range units {
 		if u.Kind == "action" {
 			l.actions[u.Name] = u
 		}
-	}
-	l.inputs = map[[2]string]*Unit{}
-	for _, u := range units {
 		if u.input != nil {
 			l.inputs[[2]string{u.Kind, u.Name}] = u
 		}
@@ -127,25 +124,18 @@ func (l *linker) checkCall(u *Unit, call mention) {
 
 // flowsThat returns the flows that do something, themselves or through calls.
 func flowsThat(units []*Unit, do func(*Unit) bool) map[string]bool {
-	callers := map[string][]string{}
-	var todo []string
+	callers := program.Graph[string]{}
+	var doers []string
 	for _, u := range units {
 		if u.Kind != "flow" {
 			continue
 		}
 		if do(u) {
-			todo = append(todo, u.Name)
+			doers = append(doers, u.Name)
 		}
 		for _, call := range u.calls {
-			callers[call.name] = append(callers[call.name], u.Name)
+			callers.Add(call.name, u.Name)
 		}
 	}
-	found := map[string]bool{}
-	for i := 0; i < len(todo); i++ {
-		if name := todo[i]; !found[name] {
-			found[name] = true
-			todo = append(todo, callers[name]...)
-		}
-	}
-	return found
+	return callers.Reach(doers...)
 }

@@ -172,14 +172,3 @@ func (g *paths) exit(step *program.Step, exit program.Exit, in list, when string
 	}
 	return in.raise
 }
-
-// spread returns the points to which some edges lead from the given ones, those included.
-func spread(from []*point, edges func(*point) []*point) map[*point]bool {
-	found := map[*point]bool{}
-	for i := 0; i < len(from); i++ {
-		if p := from[i]; !found[p] {
-			found[p], from = true, append(from, edges(p)...)
-		}
-	}
-	return found
-}

@@ -52,7 +52,7 @@ func (c *flowCompiler) prove() {
 		return
 	}
 	p := &prover{paths: pathsOf(c.out), effort: 1_000_000}
-	p.reachable = spread([]*point{p.start}, func(at *point) []*point { return slices.Concat(at.next, at.mishap) })
+	p.reachable = program.Reach(func(at *point) []*point { return slices.Concat(at.next, at.mishap) }, p.start)
 	for _, n := range needs {
 		if why := p.lacks(n.site, c.out.Steps[n.id]); why != "" {
 			c.Add(n.pos, "step-not-run", fmt.Sprintf("step %s has no output here %s", spec.Quote(n.id), why),
@@ -108,13 +108,13 @@ func (p *prover) lacks(at site, step *program.Step) string {
 
 // mayHave reports whether some path brings a step's output to a point.
 func (p *prover) mayHave(at *point, step *program.Step) (found bool) {
-	spread([]*point{at}, func(q *point) []*point {
+	program.Reach(func(q *point) []*point {
 		p.effort--
 		if found = found || q.step == step && q.gains; found || q.step == step && q.loses {
 			return nil
 		}
 		return q.before
-	})
+	}, at)
 	return found
 }
 
@@ -165,7 +165,7 @@ func opensWith(first *program.Step, at site) bool {
 // endlessLoop returns a step on a loop from which nothing leads to a pause or an end, or nil.
 func (p *prover) endlessLoop() *program.Step {
 	rests := slices.DeleteFunc(slices.Clone(p.all), func(at *point) bool { return !at.rests })
-	free := spread(rests, func(at *point) []*point { return at.before })
+	free := program.Reach(func(at *point) []*point { return at.before }, rests...)
 	for _, at := range p.all {
 		if p.reachable[at] && !free[at] {
 			for seen := map[*point]bool{}; !seen[at]; at = at.next[0] {

@@ -177,13 +177,6 @@ func (c *flowCompiler) op(doc *spec.Step, step *program.Step, at place) program.
 	return nil
 }
 
-func orEmpty(t *expr.Template) *expr.Template {
-	if t == nil {
-		return expr.Object(nil)
-	}
-	return t
-}
-
 func (c *flowCompiler) switchOp(doc *spec.Step, at place) program.Op {
 	if len(doc.Switch) == 0 {
 		c.Add(doc.Get("switch").Pos(), "empty", "switch has no cases", "add one with when and next")

@@ -19,22 +19,14 @@ func Revise(last *program.Catalog, texts ...string) (*program.Catalog, error) {
 		Machines: next.Machines, Notifications: next.Notifications, Channels: next.Channels, Contacts: next.Contacts, Targets: next.Targets,
 	}
 	stamp := func(h *program.Header) { h.Version, h.Revision = revision, revision }
-	for _, flow := range next.Flows {
+	for flow := range next.Parts() {
 		stamp(&flow.Header)
 	}
 	for _, machine := range next.Machines {
 		stamp(&machine.Header)
-		for _, row := range machine.Rows {
-			if row.Steps != nil {
-				stamp(&row.Steps.Header)
-			}
-		}
 	}
 	for _, notification := range next.Notifications {
 		stamp(&notification.Header)
-		for _, level := range notification.Levels {
-			stamp(&level.Header)
-		}
 	}
 	for flow := range last.Triggered() {
 		catalog.Retired = append(catalog.Retired, flow.Listens...)

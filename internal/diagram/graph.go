@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"baton.example/baton/internal/program"
 	"baton.example/baton/internal/spec"
 )
 
@@ -102,17 +103,11 @@ func (b *builder) finish() *Graph {
 
 // Reachable returns the ids of the nodes to which edges lead from the start.
 func (g *Graph) Reachable() map[string]bool {
-	onward := map[string][]string{}
+	onward := program.Graph[string]{}
 	for _, e := range g.Edges {
-		onward[e.From] = append(onward[e.From], e.To)
+		onward.Add(e.From, e.To)
 	}
-	reached := map[string]bool{}
-	for todo := []string{Start}; len(todo) > 0; todo = todo[1:] {
-		if id := todo[0]; !reached[id] {
-			reached[id], todo = true, append(todo, onward[id]...)
-		}
-	}
-	return reached
+	return onward.Reach(Start)
 }
 
 // join joins the parts that are not empty.

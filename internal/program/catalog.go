@@ -1,7 +1,6 @@
 package program
 
 import (
-	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -101,10 +100,29 @@ func (c *Catalog) Triggered() iter.Seq[*Flow] {
 	}
 }
 
-// Compare gives the order in which flows meet an event. Notifications come
-// first, so that no exclusive flow hides an event from them.
-func (f *Flow) Compare(other *Flow) int {
-	return cmp.Or(cmp.Compare(other.Kind, f.Kind), cmp.Compare(f.Priority, other.Priority), cmp.Compare(f.Name, other.Name))
+// Parts yields, in no order, every list of steps: flows, the steps of transitions, and the levels of notifications.
+func (c *Catalog) Parts() iter.Seq[*Flow] {
+	return func(yield func(*Flow) bool) {
+		for _, flow := range c.Flows {
+			if !yield(flow) {
+				return
+			}
+		}
+		for _, m := range c.Machines {
+			for _, row := range m.Rows {
+				if row.Steps != nil && !yield(row.Steps) {
+					return
+				}
+			}
+		}
+		for _, n := range c.Notifications {
+			for _, level := range n.Levels {
+				if !yield(level) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Index prepares the catalog for routing, and returns it.
@@ -143,25 +161,18 @@ func (c *Catalog) Index() *Catalog {
 // findWaits marks the flows that have a wait step, and then their callers.
 func (c *Catalog) findWaits(flows []*Flow) {
 	var found []*Flow
-	callers := map[*Flow][]*Flow{}
+	callers := Graph[*Flow]{}
 	for _, flow := range flows {
 		for _, step := range flow.Steps {
 			switch op := step.Op.(type) {
 			case *Wait:
 				found = append(found, flow)
 			case *Invoke:
-				callee := c.Flows[op.Flow]
-				callers[callee] = append(callers[callee], flow)
+				callers.Add(c.Flows[op.Flow], flow)
 			}
 		}
 	}
-	c.waits = map[*Flow]bool{}
-	for i := 0; i < len(found); i++ {
-		if flow := found[i]; !c.waits[flow] {
-			c.waits[flow] = true
-			found = append(found, callers[flow]...)
-		}
-	}
+	c.waits = callers.Reach(found...)
 }
 
 func (c *Catalog) findTakers() {

@@ -3,6 +3,7 @@
 package program
 
 import (
+	"cmp"
 	"time"
 
 	"baton.example/baton/internal/expr"
@@ -82,4 +83,10 @@ type Listen struct {
 	Key     *expr.Expr
 	// Cancel tells cancel_on from a wait.
 	Cancel bool
+}
+
+// Compare gives the order in which flows meet an event. Notifications come
+// first, so that no exclusive flow hides an event from them.
+func (f *Flow) Compare(other *Flow) int {
+	return cmp.Or(cmp.Compare(other.Kind, f.Kind), cmp.Compare(f.Priority, other.Priority), cmp.Compare(f.Name, other.Name))
 }

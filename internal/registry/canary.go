@@ -144,7 +144,7 @@ func (r *Registry) Trial(ctx context.Context) (Trial, error) {
 	for i, d := range s.canary.Stable {
 		refs[i], trial.Newest = d.Ref(), append(trial.Newest, s.trial.entries[d.Ref()].Definition)
 	}
-	trial.Touched = touched(s, s.trial, refs...)
+	trial.Touched = impactBetween(s, s.trial).of(refs...)
 	return trial, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -146,4 +147,21 @@ func (t *tree) digest() string {
 		fmt.Fprintf(h, "%q %d %s", f.Name, len(f.Text), f.Text)
 	}
 	return string(h.Sum(nil))
+}
+
+// ReadFS returns the definition files in a file system.
+func ReadFS(fsys fs.FS) (files []spec.File, err error) {
+	err = fs.WalkDir(fsys, ".", func(path string, entry fs.DirEntry, err error) error {
+		hidden := err == nil && path != "." && isHidden(entry.Name())
+		switch {
+		case hidden && entry.IsDir():
+			return fs.SkipDir
+		case err != nil || hidden || entry.IsDir() || !isDefinition(path):
+			return err
+		}
+		text, err := fs.ReadFile(fsys, path)
+		files = append(files, spec.File{Name: path, Text: text})
+		return err
+	})
+	return files, err
 }

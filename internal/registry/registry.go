@@ -163,9 +163,3 @@ func (r *Registry) Get(ctx context.Context, kind, name string, version int64) (D
 		return found[0], nil
 	}
 }
-
-func (r Ref) String() string { return spec.Quote(r.Kind + "/" + r.Name) }
-
-func (r Ref) compare(other Ref) int {
-	return cmp.Or(cmp.Compare(r.Kind, other.Kind), cmp.Compare(r.Name, other.Name))
-}

@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"reflect"
-	"slices"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -52,50 +49,10 @@ func (r *Registry) Rollback(ctx context.Context, ref Ref, version int64, request
 	return r.Save(ctx, request)
 }
 
-func (d Definition) label() string { return fmt.Sprintf("%s/%s@%d", d.Kind, d.Name, d.Version) }
-
-// preview says how a new version differs from the one that it replaces, and whom that concerns.
-func (o *Outcome) preview(before, after *state) {
-	label, text := "/dev/null", ""
-	if old := before.newest().entries[o.Ref()]; old != nil && !old.Deleted {
-		label, text = old.label(), old.Source
+// diffFrom returns a unified diff from the version that d replaces, which may be nil.
+func (d Definition) diffFrom(old *entry) string {
+	if old == nil || old.Deleted {
+		return udiff.Unified("/dev/null", d.label(), "", d.Source)
 	}
-	o.Diff = udiff.Unified(label, o.label(), text, o.Source)
-	o.Touched = touched(before.newest(), after.newest(), o.Ref())
-}
-
-// touched lists the flows, machines and notifications that a change to some definitions
-// reaches: those among them, those that read a var which changes, and their callers.
-func touched(before, after *state, changed ...Ref) []Ref {
-	vars, found := map[string]bool{}, map[Ref]bool{}
-	for _, ref := range changed {
-		found[ref] = true
-		if ref.Kind == "vars" {
-			for name, value := range after.entries[ref].unit.Program.(map[string]any) {
-				if !reflect.DeepEqual(value, before.catalog.Vars[name]) {
-					vars[name] = true
-				}
-			}
-		}
-	}
-	queue := slices.Clone(changed)
-	add := func(ref Ref, reached bool) {
-		if reached && !found[ref] {
-			found[ref], queue = true, append(queue, ref)
-		}
-	}
-	for name := range vars {
-		for _, u := range after.units {
-			add(Ref{u.Kind, u.Name}, u.ReadsVar(name))
-		}
-	}
-	for i := 0; i < len(queue); i++ {
-		for _, u := range after.units {
-			add(Ref{u.Kind, u.Name}, queue[i].Kind == "flow" && u.Calls(queue[i].Name))
-		}
-	}
-	maps.DeleteFunc(found, func(ref Ref, _ bool) bool {
-		return ref.Kind != "flow" && ref.Kind != "machine" && ref.Kind != "notification"
-	})
-	return slices.SortedFunc(maps.Keys(found), Ref.compare)
+	return udiff.Unified(old.label(), d.label(), old.Source, d.Source)
 }

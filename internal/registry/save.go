@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"baton.example/baton/internal/compile"
-	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/program"
 	"baton.example/baton/internal/spec"
 )
@@ -82,6 +80,10 @@ func (r *Registry) Save(ctx context.Context, request SaveRequest) (Saved, error)
 		return Saved{}, err
 	}
 	saved := Saved{Revision: after.catalog.Revision, Definitions: make([]Outcome, len(docs))}
+	var reach impact
+	if request.DryRun {
+		reach = impactBetween(before.newest(), after.newest())
+	}
 	for i, doc := range docs {
 		ref, side := refOf(doc), after
 		if request.Canary > 0 {
@@ -90,7 +92,7 @@ func (r *Registry) Save(ctx context.Context, request SaveRequest) (Saved, error)
 		o, old := Outcome{Definition: side.entries[ref].Definition}, before.newest().entries[ref]
 		o.Changed, o.OnTrial = old == nil || o.Version > old.Version, request.Canary > 0 && after.canary.holds(ref)
 		if o.Changed && request.DryRun {
-			o.preview(before, after)
+			o.Diff, o.Touched = o.diffFrom(old), reach.of(ref)
 		}
 		saved.Definitions[i] = o
 	}
@@ -138,17 +140,20 @@ func (r *Registry) Delete(ctx context.Context, kind, name, by string, admin bool
 	return err
 }
 
-func refOf(doc *spec.Document) Ref { return Ref{doc.Kind, doc.Name} }
+// parse returns the documents to store. Tests are only checked for form.
+func (r *Registry) parse(files []spec.File) (docs []*spec.Document, tests int, err error) {
+	all, err := r.parseAll(files)
+	_, docs = spec.Tests(all)
+	return docs, len(all) - len(docs), err
+}
 
 // parseAll reads files. If some documents are unreadable it compiles the rest
 // anyway, so that one attempt shows as many problems as it can.
 func (r *Registry) parseAll(files []spec.File) ([]*spec.Document, error) {
 	docs, problems := spec.Parse(r.limits, files...)
 	if len(problems) > 0 {
-		for _, doc := range docs {
-			_, more := compile.Document(doc, 0, 0)
-			problems = append(problems, more...)
-		}
+		_, more := compile.Replace(nil, docs)
+		problems = append(problems, more...)
 	}
 	return docs, problems.Err()
 }
@@ -189,139 +194,3 @@ func (r *Registry) commit(ctx context.Context, plan func(*state) (*Change, error
 	}
 	return before, after, err
 }
-
-// plan checks documents together with the current definitions, on each side that they join.
-func (r *Registry) plan(ctx context.Context, s *state, docs []*spec.Document, request SaveRequest) (*Change, error) {
-	sides := s.sides()
-	if request.Canary > 0 {
-		sides = []*state{s.newest()}
-	}
-	changed := slices.DeleteFunc(slices.Clone(docs), sides[0].has)
-	if err := s.admit(docs, changed, request); err != nil {
-		return nil, err
-	}
-	change := &Change{dryRun: request.DryRun}
-	if len(changed) > 0 {
-		var units []*compile.Unit
-		var catalog *program.Catalog
-		for _, side := range sides {
-			var err error
-			if units, catalog, err = side.check(docs, changed, request.Admin); err != nil {
-				return nil, err
-			}
-		}
-		if err := r.keepOccupied(ctx, change, changed, s.catalog, catalog); err != nil {
-			return nil, err
-		}
-		for i, unit := range units[len(units)-len(changed):] {
-			s.addVersion(change, changed[i], unit, request)
-		}
-	}
-	if request.Canary > 0 {
-		s.widen(change, request.By, request.Canary)
-	}
-	return change, nil
-}
-
-// admit refuses a save that is out of date, or at odds with the canary.
-func (s *state) admit(docs, changed []*spec.Document, request SaveRequest) error {
-	if request.Canary > 0 {
-		if err := s.admitCanary(docs, changed); err != nil {
-			return err
-		}
-	} else if i := slices.IndexFunc(changed, func(doc *spec.Document) bool { return s.canary.holds(refOf(doc)) }); i >= 0 {
-		return s.canary.inTheWay(refOf(changed[i]))
-	}
-	if request.Force {
-		return nil
-	}
-	return s.checkBases(changed, request.Bases)
-}
-
-// check links the changed documents into one side. Their units come last, in order.
-func (s *state) check(docs, changed []*spec.Document, admin bool) ([]*compile.Unit, *program.Catalog, error) {
-	units, catalog, problems := s.link(changed)
-	if len(problems) > 0 {
-		// Again with the unchanged ones, so that a problem in one cites the user's file.
-		_, _, problems = s.link(slices.DeleteFunc(slices.Clone(docs), func(doc *spec.Document) bool {
-			return !s.has(doc) && !slices.Contains(changed, doc)
-		}))
-		return nil, nil, problems.Err()
-	}
-	if admin {
-		return units, catalog, nil
-	}
-	return units, catalog, s.authorize(units, catalog)
-}
-
-func (s *state) addVersion(change *Change, doc *spec.Document, unit *compile.Unit, request SaveRequest) {
-	d := s.successor(refOf(doc), request.By)
-	listens := unit.Listens()
-	if old := s.entries[d.Ref()]; old != nil {
-		listens = slices.Concat(old.listens, listens)
-	}
-	d.Source, d.Hash, d.Listens = doc.Source, doc.Hash, encodeListens(listens)
-	if request.restores == 0 {
-		change.add(d, "definition.save")
-		return
-	}
-	change.add(d, "definition.rollback")
-	change.Audits[len(change.Audits)-1].Detail += fmt.Sprintf(", with the text of version %d", request.restores)
-}
-
-// link compiles documents, and checks them with the current units that they do not
-// replace. The documents' units come last, in order.
-func (s *state) link(docs []*spec.Document) ([]*compile.Unit, *program.Catalog, spec.Problems) {
-	replaced := make(map[Ref]bool, len(docs))
-	for _, doc := range docs {
-		replaced[refOf(doc)] = true
-	}
-	units := slices.DeleteFunc(slices.Clone(s.units), func(u *compile.Unit) bool { return replaced[Ref{u.Kind, u.Name}] })
-	var problems spec.Problems
-	for _, doc := range docs {
-		unit, found := compile.Document(doc, 0, 0)
-		units, problems = append(units, unit), append(problems, found...)
-	}
-	catalog := compile.Assemble(units)
-	return units, catalog, append(problems, compile.Check(units, catalog)...)
-}
-
-// authorize refuses units that need a grant which the current ones lack.
-func (s *state) authorize(units []*compile.Unit, catalog *program.Catalog) error {
-	const shown = 20
-	granted := compile.Grants(s.units, s.catalog.Vars)
-	var reasons []string
-	for grant, at := range compile.Grants(units, catalog.Vars) {
-		if _, ok := granted[grant]; !ok {
-			reasons = append(reasons, fmt.Sprintf("%s %s", at, grant))
-		}
-	}
-	if len(reasons) == 0 {
-		return nil
-	}
-	slices.Sort(reasons)
-	if len(reasons) > shown {
-		reasons = append(reasons[:shown], fmt.Sprintf("and %d more", len(reasons)-shown))
-	}
-	return &NeedsAdmin{reasons}
-}
-
-// successor starts the next version of a definition.
-func (s *state) successor(ref Ref, by string) Definition {
-	d := Definition{Kind: ref.Kind, Name: ref.Name, Version: 1, Revision: s.catalog.Revision + 1, By: by, At: now()}
-	if old := s.newest().entries[ref]; old != nil {
-		d.Version += old.Version
-	}
-	return d
-}
-
-func (c *Change) add(d Definition, action string) {
-	c.Definitions = append(c.Definitions, d)
-	c.audit(d.By, action, d.Kind+"/"+d.Name, fmt.Sprintf("version %d", d.Version))
-}
-
-func (c *Change) audit(by, action, target, detail string) {
-	c.Audits = append(c.Audits, core.Audit{At: now(), By: by, Action: action, Target: target, Detail: detail})
-}
-
-func now() core.Time { return core.TimeOf(time.Now()) }

@@ -1,10 +1,14 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"math"
 
 	"baton.example/baton/internal/core"
+	"baton.example/baton/internal/spec"
 )
 
 // Ref names a definition. Names are unique within a kind.
@@ -78,3 +82,28 @@ type Change struct {
 
 // MachineState names one state of one machine.
 type MachineState struct{ Machine, State string }
+
+func (r Ref) String() string { return spec.Quote(r.Kind + "/" + r.Name) }
+
+func (r Ref) compare(other Ref) int {
+	return cmp.Or(cmp.Compare(r.Kind, other.Kind), cmp.Compare(r.Name, other.Name))
+}
+
+func refOf(doc *spec.Document) Ref { return Ref{doc.Kind, doc.Name} }
+
+func (d Definition) label() string { return fmt.Sprintf("%s/%s@%d", d.Kind, d.Name, d.Version) }
+
+// Document reads a stored version. It applies no limits, as they may have been higher at the save.
+func (d Definition) Document() (*spec.Document, error) {
+	file := spec.File{Name: d.label(), Text: []byte(d.Source)}
+	docs, problems := spec.Parse(spec.Limits{Bytes: math.MaxInt, Nesting: math.MaxInt}, file)
+	if len(docs) != 1 {
+		return nil, d.unusable(problems)
+	}
+	return docs[0], nil
+}
+
+// unusable does not wrap the problems: they are no mistakes of whoever is saving now.
+func (d Definition) unusable(problems spec.Problems) error {
+	return fmt.Errorf("the stored version %d of %s does not compile: %s", d.Version, d.Ref(), problems.Error())
+}

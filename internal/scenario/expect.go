@@ -3,6 +3,7 @@ package scenario
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -134,9 +135,7 @@ func (s *Stage) runView(id core.ID) view {
 		steps[e.Step] = decode(e.Output)
 		if _, sets := flow.Steps[e.Step].Op.(*program.Set); sets {
 			written, _ := steps[e.Step].(view)
-			for name, value := range written {
-				data[name] = value
-			}
+			maps.Copy(data, written)
 		}
 	}
 	return view{

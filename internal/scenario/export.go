@@ -254,7 +254,8 @@ func between(from, to core.Time) string { return expr.FormatDuration(to.Go().Sub
 func fields(pairs ...any) string {
 	var parts []string
 	for i := 0; i < len(pairs); i += 2 {
-		if value := pairs[i+1]; value != nil && value != false && (value != "" || pairs[i] == "data" || pairs[i] == "output") {
+		isData := pairs[i] == "data" || pairs[i] == "output"
+		if value := pairs[i+1]; value != nil && (isData || value != false && value != "") {
 			parts = append(parts, fmt.Sprintf("%s: %s", pairs[i], quote(value)))
 		}
 	}

@@ -119,10 +119,4 @@ func decode(json []byte) any {
 	return value
 }
 
-func values(texts []string) []any {
-	list := make([]any, len(texts))
-	for i, text := range texts {
-		list[i] = text
-	}
-	return list
-}
+func values(texts []string) []any { return each(texts, func(text string) any { return text }) }

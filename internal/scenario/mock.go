@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -121,12 +122,17 @@ func (s *Stage) checkNames(want view) error {
 		known["name"] = append(known["name"], name)
 		known["state"] = slices.AppendSeq(known["state"], maps.Keys(machine.States))
 	}
-	for _, field := range []string{"name", "step", "channel", "state"} {
+	known["machine"] = slices.Collect(maps.Keys(s.catalog.Machines))
+	for _, field := range []string{"name", "step", "channel", "state", "machine"} {
 		name, given := want[field].(string)
+		if field == "machine" {
+			entity, _ := want["entity"].(string)
+			name, _, given = strings.Cut(entity, "/")
+		}
 		if given && !slices.ContainsFunc(known[field], func(k string) bool { return fits(name, k) }) {
 			var problems spec.Problems
 			problems.Unknown(spec.Pos{}, field, name, slices.Values(slices.Compact(slices.Sorted(slices.Values(known[field])))))
-			return fmt.Errorf("%s", strings.TrimSuffix(problems[0].Message+"; "+problems[0].Hint, "; "))
+			return errors.New(strings.TrimSuffix(problems[0].Message+"; "+problems[0].Hint, "; "))
 		}
 	}
 	return nil

@@ -65,6 +65,7 @@ func TestVerdicts(t *testing.T) {
 		{ok + "steps: [" + due + "{expect: {runs: {steps: {charge: {status: '200'}}}}}]", `steps.charge.status: want "200", got 200`},
 		{ok + "steps: [" + due + "{expect: {calls: {count: 0}}}]", "want 0, got 1"},
 		{ok + "steps: [" + due + "{expect: {calls: {step: chrage, count: 0}}}]", `did you mean "charge"`},
+		{"steps: [{expect: {entities: {entity: dor/1, count: 0}}}]", `unknown machine "dor"; did you mean "door"`},
 		{ok + "steps: [" + due + "{expect: {settled: true}}]", "pay 7 is waiting at check"},
 		{"steps: [{fire: built, entity: door/1, refused: ...}]", "but it was taken"},
 		{"steps: [{fire: pushed, entity: door/1}, {expect: {settled: true}}]", "there is no door 1"},

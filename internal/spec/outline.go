@@ -1,15 +1,9 @@
 package spec
 
 import (
-	"cmp"
 	"iter"
 	"strings"
 )
-
-// Compare orders positions by file, line and column.
-func (p Pos) Compare(q Pos) int {
-	return cmp.Or(cmp.Compare(p.File, q.File), p.Line-q.Line, p.Column-q.Column)
-}
 
 func (m *Meta) meta() *Meta { return m }
 

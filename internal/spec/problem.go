@@ -6,6 +6,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"baton.example/baton/internal/expr"
 )
 
 // Pos is a place in a file. Lines and columns count characters from 1.
@@ -17,6 +19,11 @@ type Pos struct {
 
 func (p Pos) String() string {
 	return strings.TrimPrefix(fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column), ":")
+}
+
+// Compare orders positions by file, line and column.
+func (p Pos) Compare(q Pos) int {
+	return cmp.Or(cmp.Compare(p.File, q.File), p.Line-q.Line, p.Column-q.Column)
 }
 
 // Problem is one mistake in a definition.
@@ -53,7 +60,7 @@ func (ps Problems) Err() error {
 		return nil
 	}
 	slices.SortFunc(ps, func(a, b Problem) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column, cmp.Compare(a.Message, b.Message))
+		return cmp.Or(a.Compare(b.Pos), cmp.Compare(a.Message, b.Message))
 	})
 	return slices.Compact(ps)
 }
@@ -87,21 +94,9 @@ func Quote(text string) string {
 	return fmt.Sprintf("%q", text)
 }
 
-// Nearest returns the known name that another is likely a slip for, or "".
-func Nearest(name string, known ...string) string {
-	typed := []rune(strings.ToLower(name))
-	best, least := "", min(len(typed)/3, 2)+2
-	for _, candidate := range known {
-		if d := distance(typed, []rune(strings.ToLower(candidate)), least); d < least {
-			best, least = candidate, d
-		}
-	}
-	return best
-}
-
 func suggest(name string, known []string) string {
 	const listed = 24
-	switch best := Nearest(name, known...); {
+	switch best := expr.Nearest(name, known...); {
 	case best != "":
 		return fmt.Sprintf("did you mean %s?", Quote(best))
 	case len(known) == 0 || len(known) > listed:
@@ -111,16 +106,4 @@ func suggest(name string, known []string) string {
 		known[i] = strings.Trim(Quote(candidate), `"`)
 	}
 	return "choose from " + strings.Join(known, ", ")
-}
-
-// distance counts the edits that turn a into b, giving up at limit.
-func distance(a, b []rune, limit int) int {
-	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
-		a, b = a[1:], b[1:]
-	}
-	if len(a) == 0 || len(b) == 0 || limit == 0 {
-		return min(len(a)+len(b), limit)
-	}
-	limit--
-	return 1 + min(distance(a[1:], b, limit), distance(a, b[1:], limit), distance(a[1:], b[1:], limit))
 }

@@ -228,10 +228,8 @@ func (p *parser) checkSpan(d Duration) {
 	if !d.Given() {
 		return
 	}
-	if span, err := expr.Duration(d.Text); err != nil {
+	if _, err := expr.Duration(d.Text); err != nil {
 		p.Add(d.Pos(), "duration", err.Error(), "")
-	} else if span < 0 {
-		p.Add(d.Pos(), "duration", "the clock cannot go back", "")
 	}
 }
 

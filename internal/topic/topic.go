@@ -19,18 +19,54 @@ func Check(pattern string) error {
 		return fmt.Errorf("the pattern is %d bytes long; the limit is %d", len(pattern), maxBytes)
 	}
 	for word := range strings.SplitSeq(pattern, ".") {
-		if len(word) > 1 && strings.ContainsAny(word, "*#") {
+		if len(word) > 1 && !Exact(word) {
 			return fmt.Errorf("%q has a wildcard inside a word; * and # stand only for whole words between dots, as in order.* or order.#", word)
 		}
 	}
 	return nil
 }
 
+// Exact reports whether a pattern has no wildcard, and so matches only itself.
+func Exact(pattern string) bool { return !strings.ContainsAny(pattern, "*#") }
+
 // Match reports whether key matches pattern. To match often, keep an [Index].
 func Match(pattern, key string) bool {
+	if Exact(pattern) {
+		return pattern == key
+	}
 	var index Index[struct{}]
 	index.Add(pattern, struct{}{})
 	return len(index.Match(key)) > 0
+}
+
+// Overlap reports whether some key matches both patterns.
+func Overlap(p, q string) bool {
+	a, b := words(p), words(q)
+	// met[i][j] says that a[:i] and b[:j] can stand for the same words.
+	met := make([][]bool, len(a)+2)
+	for i := range met {
+		met[i] = make([]bool, len(b)+2)
+	}
+	met[0][0] = true
+	for i := range len(a) + 1 {
+		for j := range len(b) + 1 {
+			switch {
+			case !met[i][j]:
+			case i < len(a) && a[i] == "#" || j < len(b) && b[j] == "#":
+				met[i+1][j], met[i][j+1] = true, true
+			case i < len(a) && j < len(b) && (a[i] == b[j] || a[i] == "*" || b[j] == "*"):
+				met[i+1][j+1] = true
+			}
+		}
+	}
+	return met[len(a)][len(b)]
+}
+
+func words(pattern string) []string {
+	if pattern == "" {
+		return nil
+	}
+	return strings.Split(pattern, ".")
 }
 
 // Index finds the patterns that a key matches, at a cost that does not depend
@@ -53,10 +89,8 @@ type node struct {
 // Add makes v a result for the keys that match pattern.
 func (x *Index[T]) Add(pattern string, v T) {
 	n := &x.root
-	if pattern != "" {
-		for word := range strings.SplitSeq(pattern, ".") {
-			n = n.child(word)
-		}
+	for _, word := range words(pattern) {
+		n = n.child(word)
 	}
 	n.ends = append(n.ends, len(x.values))
 	x.values = append(x.values, v)

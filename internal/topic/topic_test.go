@@ -26,6 +26,17 @@ func TestMatch(t *testing.T) {
 	}
 }
 
+func TestOverlap(t *testing.T) {
+	for patterns, want := range map[[2]string]bool{
+		{"a.b", "a.b"}: true, {"a.*", "*.b"}: true, {"a.#", "#.b"}: true, {"#", ""}: true,
+		{"a.b", "a.c"}: false, {"a.*", "b.#"}: false, {"*.*", "*"}: false, {"*", ""}: false,
+	} {
+		if Overlap(patterns[0], patterns[1]) != want || Overlap(patterns[1], patterns[0]) != want {
+			t.Errorf("%q: want %v", patterns, want)
+		}
+	}
+}
+
 func TestCheck(t *testing.T) {
 	for pattern, ok := range map[string]bool{
 		"a.*.#": true, "a..b": true, strings.Repeat("a", 255): true,
