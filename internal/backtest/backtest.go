@@ -64,6 +64,8 @@ type Backtest struct {
 	realStories map[core.ID]*story
 	ripe        []*story
 	entities    map[core.Key]*entity
+	// counted holds a hash of each entity in the totals, since a retired one may come back.
+	counted map[uint64]bool
 	// doubtedKeys says since when a run with a key has been undecided, and doubtedNames whether one with a name is.
 	doubtedKeys  map[string]core.Time
 	doubtedNames map[string]bool
@@ -79,7 +81,7 @@ func New(ctx context.Context, store history.Store, request Request) (*Backtest, 
 	start := request.Since.Add(-leadIn)
 	b := &Backtest{
 		Request: request, ctx: ctx, store: store, affected: affected, first: core.FirstID(start), nextRun: core.FirstID(start),
-		stories: map[string]*story{}, realStories: map[core.ID]*story{}, entities: map[core.Key]*entity{},
+		stories: map[string]*story{}, realStories: map[core.ID]*story{}, entities: map[core.Key]*entity{}, counted: map[uint64]bool{},
 		doubtedKeys: map[string]core.Time{}, doubtedNames: map[string]bool{}, tally: newTally(request.Examples),
 	}
 	for subject := range replayed {
@@ -124,7 +126,9 @@ func (b *Backtest) Run(progress func(Progress)) (*Findings, error) {
 	for _, s := range b.stories {
 		b.close(s)
 	}
-	b.compareEntities()
+	for key, e := range b.entities {
+		b.compareEntity(key, e)
+	}
 	report.DeadLetters = Letters{b.worlds[before].letters, b.worlds[after].letters}
 	b.fill(report)
 	return report, b.failure()
@@ -196,7 +200,7 @@ func (b *Backtest) advance(to, horizon core.Time) {
 	move(to)
 }
 
-// tidy reports on the stories that are over, and lets go of them.
+// tidy reports on the stories and entities that are over, and lets go of them.
 func (b *Backtest) tidy() {
 	for _, s := range b.ripe {
 		if b.over(s) {
@@ -204,7 +208,10 @@ func (b *Backtest) tidy() {
 		}
 	}
 	b.ripe = nil
-	for _, w := range b.worlds {
-		w.forget()
+	if slices.ContainsFunc(b.worlds[:], (*world).grown) {
+		b.retire()
+		for _, w := range b.worlds {
+			w.forget()
+		}
 	}
 }

@@ -221,3 +221,45 @@ func TestMemoryDoesNotGrowWithFinishedRuns(t *testing.T) {
 		}
 	}
 }
+
+const tickets = `
+kind: machine
+name: ticket
+key: payload.id
+states: {open: {}, closed: {final: true}, reopened: {}}
+transitions:
+  - {from: start, event: opened, to: open, set: {amount: "${payload.amount}", at: "${now}"}}
+  - {from: open, event: closed, to: closed}
+  - {from: closed, event: again, when: data.amount == 1, to: reopened}
+`
+
+// ticketsPast opens and closes tickets. Every other one has the amount 1.
+func ticketsPast(t *testing.T, count int) (p *past, since core.Time) {
+	p = newPast(t, tickets)
+	since = p.Now
+	for id := range count {
+		p.send("opened", id, id%2, time.Second)
+		p.send("closed", id, 0, time.Second)
+	}
+	return p, since
+}
+
+func TestMemoryDoesNotGrowWithFinishedEntities(t *testing.T) {
+	held := func(count int) int {
+		p, since := ticketsPast(t, count)
+		want(t, p.backtest(since, tickets, "machine", "ticket"))
+		return p.held
+	}
+	if few, many := held(100), held(1000); few == 0 || many > few*3/2 {
+		t.Errorf("100 entities hold %d bytes, and 1000 hold %d", few, many)
+	}
+}
+
+func TestADraftCanReachAnEntityLongAfterItsLastRealEvent(t *testing.T) {
+	p, since := ticketsPast(t, 100)
+	for _, id := range []int{1, 2, 3} {
+		p.send("complained", id, 0, time.Second)
+	}
+	want(t, p.backtest(since, strings.Replace(tickets, "again", "complained", 1), "machine", "ticket"),
+		"2 of 100 entities of ticket would now be reopened, not closed [1 3]")
+}

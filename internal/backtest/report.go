@@ -104,6 +104,8 @@ type finding struct {
 	verdict       verdict
 	before, after *Outcome
 	example       Example
+	// counted says that the total has it already, as unchanged.
+	counted bool
 }
 
 func (r *replay) outcome() *Outcome {
@@ -138,7 +140,10 @@ func (t *tally) add(f finding) {
 		t.totals[id] = &Total{Kind: f.Kind, Name: f.Name, Unit: f.unit}
 	}
 	total := t.totals[id]
-	switch total.Count++; f.verdict {
+	if !f.counted {
+		total.Count++
+	}
+	switch f.verdict {
 	case unchanged:
 		return
 	case changed:

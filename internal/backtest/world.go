@@ -222,11 +222,10 @@ func (w *world) leadsOn(run *core.Run) bool {
 	return flow.Escalation != nil || len(targets(flow)) > 0
 }
 
-// forget thins out the records whenever they have doubled, which takes constant time for each.
+// grown reports whether the records have doubled. Thinning them out only then takes constant time for each.
+func (w *world) grown() bool { return w.Weight() > min(2*w.kept, (w.kept+maxBytes)/2) }
+
 func (w *world) forget() {
-	if w.Weight() <= min(2*w.kept, (w.kept+maxBytes)/2) {
-		return
-	}
 	w.Forget(func(run *core.Run) bool {
 		known := run.KeyPlace != 0 || run.SlotPlace != 0 || run.Listening() || run.Telling.Notice != 0
 		return w.runs[run.ID] == nil && !known

@@ -21,6 +21,9 @@ type Store interface {
 	RunsBetween(ctx context.Context, names []string, from, to core.ID) ([]*core.Run, error)
 }
 
+// LoadSize is the most keys to give Load at once.
+const LoadSize = 256
+
 // ErrDeleted says that retention has deleted what was being read.
 var ErrDeleted = errors.New("its history has been deleted")
 
@@ -39,7 +42,7 @@ func Read(ctx context.Context, store Store, owner core.ID, pages int64) (h Pages
 	for i := range keys {
 		keys[i] = core.PageKey(owner, int64(i)+1)
 	}
-	for chunk := range slices.Chunk(keys, 256) {
+	for chunk := range slices.Chunk(keys, LoadSize) {
 		stored, err := store.Load(ctx, chunk)
 		if err != nil {
 			return nil, err

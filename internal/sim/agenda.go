@@ -86,18 +86,18 @@ func (s *Sim) takeTasks() (tasks []core.Task) {
 }
 
 // reschedule replaces the tasks of a record.
-func (s *Sim) reschedule(write core.Write) {
-	for _, old := range s.tasks[write.Key] {
+func (s *Sim) reschedule(key core.Key, record core.Record) {
+	for _, old := range s.tasks[key] {
 		if old.index >= 0 {
 			heap.Remove(&s.agenda, old.index)
 		}
 	}
-	delete(s.tasks, write.Key)
-	for _, task := range core.Tasks(write.Key, write.Record) {
+	delete(s.tasks, key)
+	for _, task := range core.Tasks(key, record) {
 		if _, isLease := core.LaneNode(task.Lane); !isLease {
 			next := &alarm{Task: task, serial: math.MaxInt}
 			heap.Push(&s.agenda, next)
-			s.tasks[write.Key] = append(s.tasks[write.Key], next)
+			s.tasks[key] = append(s.tasks[key], next)
 		}
 	}
 }

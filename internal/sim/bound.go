@@ -37,8 +37,8 @@ func weigh(record core.Record) int {
 		return 0
 	case *core.Event:
 		size += len(r.Data)
-	case *core.Entity:
-		size += len(r.Data)
+	case *core.Entity: // Its data is also held parsed.
+		size += 2*overhead + 3*len(r.Data)
 	case *core.InboxItem:
 		size += len(r.Title) + len(r.Body)
 	case *core.Run:
@@ -60,7 +60,7 @@ func (s *Sim) Forget(givenUp func(*core.Run) bool) {
 		switch r := record.(type) {
 		case *core.Run:
 			if r.Status.Final() || givenUp(r) {
-				s.store(core.Write{Key: key})
+				s.Put(key, nil)
 			} else {
 				held[r.Event] = true
 			}
@@ -73,37 +73,12 @@ func (s *Sim) Forget(givenUp func(*core.Run) bool) {
 				held[event.Event] = true
 			}
 		case *core.DeadLetter, *core.Inbox, *core.InboxItem:
-			s.store(core.Write{Key: key})
+			s.Put(key, nil)
 		}
 	}
 	for key := range s.Records {
 		if key.Table == core.Events && !held[key.Name] || key.Table == core.Pages && s.Run(key.ID) == nil {
-			s.store(core.Write{Key: key})
+			s.Put(key, nil)
 		}
 	}
-}
-
-// History returns the pages of a run or an entity.
-func (s *Sim) History(owner core.ID) (pages []*core.Page) {
-	for n := int64(1); s.Records[core.PageKey(owner, n)] != nil; n++ {
-		pages = append(pages, s.Records[core.PageKey(owner, n)].(*core.Page))
-	}
-	return pages
-}
-
-// Thread returns the thread that is making a call.
-func (s *Sim) Thread(call core.Call) *core.Thread {
-	for _, t := range s.Run(call.Run).Threads {
-		if t.ID == call.Thread {
-			return t
-		}
-	}
-	return nil
-}
-
-// Request returns the entry that holds the request of a call in flight.
-func (s *Sim) Request(call core.Call) (*core.Entry, core.Time) {
-	ref := s.Thread(call).Call.Request
-	page := s.Records[core.PageKey(call.Run, ref.Page)].(*core.Page)
-	return page.Entries[ref.Index], page.At
 }

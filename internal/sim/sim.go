@@ -31,8 +31,8 @@ type Sim struct {
 	Hide func(core.Key) bool
 	// Dial, if set, takes each call in place of Calls. It may answer only through At.
 	Dial func(core.Call)
-	// Seed, if set, is asked for a record that is absent. What it returns is stored.
-	Seed func(core.Key) core.Record
+	// Seed, if set, is told of a read of a record that is absent, and may Put it.
+	Seed func(core.Key)
 	// IDOffset keeps the ids made here apart from those that a server made in the same millisecond.
 	IDOffset core.ID
 	// Err, once set, halts the simulation. See Bound.
@@ -72,9 +72,7 @@ func (s *Sim) Install(catalog *program.Catalog) {
 func (s *Sim) Get(key core.Key) (core.Record, bool) {
 	if key.Table != core.Programs {
 		if s.Seed != nil && s.Records[key] == nil {
-			if record := s.Seed(key); record != nil {
-				s.store(core.Write{Key: key, Record: record})
-			}
+			s.Seed(key)
 		}
 		return s.Records[key], true
 	}
@@ -178,7 +176,7 @@ func (s *Sim) apply(message core.Message) core.Change {
 		s.Calls = append(s.Calls, offer.Claim(node, s.lastID))
 	}
 	for _, write := range change.Writes {
-		s.store(write)
+		s.Put(write.Key, write.Record)
 	}
 	if s.Observe != nil {
 		s.Observe(change)
@@ -192,13 +190,14 @@ func (s *Sim) apply(message core.Message) core.Change {
 	return change
 }
 
-func (s *Sim) store(write core.Write) {
-	s.weight += weigh(write.Record) - weigh(s.Records[write.Key])
-	s.reschedule(write)
-	if write.Record == nil {
-		delete(s.Records, write.Key)
+// Put stores a record with its timers, or with nil deletes it.
+func (s *Sim) Put(key core.Key, record core.Record) {
+	s.weight += weigh(record) - weigh(s.Records[key])
+	s.reschedule(key, record)
+	if record == nil {
+		delete(s.Records, key)
 	} else {
-		s.Records[write.Key] = write.Record
+		s.Records[key] = record
 	}
 }
 
@@ -216,4 +215,29 @@ func (v coldView) Get(key core.Key) (core.Record, bool) {
 		return nil, false
 	}
 	return v.Sim.Get(key)
+}
+
+// History returns the pages of a run or an entity.
+func (s *Sim) History(owner core.ID) (pages []*core.Page) {
+	for n := int64(1); s.Records[core.PageKey(owner, n)] != nil; n++ {
+		pages = append(pages, s.Records[core.PageKey(owner, n)].(*core.Page))
+	}
+	return pages
+}
+
+// Thread returns the thread that is making a call.
+func (s *Sim) Thread(call core.Call) *core.Thread {
+	for _, t := range s.Run(call.Run).Threads {
+		if t.ID == call.Thread {
+			return t
+		}
+	}
+	return nil
+}
+
+// Request returns the entry that holds the request of a call in flight.
+func (s *Sim) Request(call core.Call) (*core.Entry, core.Time) {
+	ref := s.Thread(call).Call.Request
+	page := s.Records[core.PageKey(call.Run, ref.Page)].(*core.Page)
+	return page.Entries[ref.Index], page.At
 }
