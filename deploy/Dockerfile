@@ -4,10 +4,13 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-RUN CGO_ENABLED=0 go build -trimpath -o /baton ./cmd/baton && mkdir /empty
+RUN CGO_ENABLED=0 go build -trimpath -o /baton ./cmd/baton
+# The demo keeps its database in /tmp.
+RUN mkdir /empty && mkdir -p /root-dirs/tmp && chmod 1777 /root-dirs/tmp
 
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
+COPY --from=build /root-dirs /
 COPY --from=build /baton /usr/local/bin/baton
 COPY --from=build --chown=65532:65532 /empty /data
 USER 65532:65532
