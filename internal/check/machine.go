@@ -59,7 +59,7 @@ func (r *reviewer) machine(doc *spec.Machine, machine *program.Machine) {
 // follow offers each event to a state's rows, in the order in which the core tries them.
 func (m *machineReviewer) follow(leaf *program.State) {
 	tried, deferred := map[string][]*program.Row{}, map[string]string{}
-	offer := func(table program.Table) {
+	for table, owner := range m.machine.Tables(leaf) {
 		for event, rows := range table {
 			for _, row := range rows {
 				earlier := slices.IndexFunc(tried[event], func(e *program.Row) bool {
@@ -79,18 +79,13 @@ func (m *machineReviewer) follow(leaf *program.State) {
 				}
 			}
 		}
-	}
-	for s := leaf; s != nil; s = s.Parent {
-		offer(s.Rows)
-		for _, event := range s.Defer {
-			deferred[event] = s.Name
+		for _, event := range owner.Deferred() {
+			deferred[event] = owner.Name
 		}
 	}
 	name := "start"
-	if leaf == nil {
-		offer(m.machine.Start)
-	} else if name = leaf.Name; !leaf.Final {
-		offer(m.machine.Any)
+	if leaf != nil {
+		name = leaf.Name
 	}
 	for event, rows := range tried {
 		// A person is told of a refusal at once, so rows with a role need no catch-all, and are none.

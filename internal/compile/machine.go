@@ -244,13 +244,10 @@ func (c *machineCompiler) takesWithin(state *program.State, event string) bool {
 	if len(state.Children) > 0 {
 		return slices.ContainsFunc(state.Children, func(child *program.State) bool { return c.takesWithin(child, event) })
 	}
-	open := func(table program.Table) bool {
-		return slices.ContainsFunc(table[event], func(row *program.Row) bool { return row.Role == "" })
-	}
-	for s := state; s != nil; s = s.Parent {
-		if open(s.Rows) {
+	for table := range c.out.Tables(state) {
+		if slices.ContainsFunc(table[event], func(row *program.Row) bool { return row.Role == "" }) {
 			return true
 		}
 	}
-	return !state.Final && open(c.out.Any)
+	return false
 }

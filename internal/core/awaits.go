@@ -28,3 +28,45 @@ func (r *Run) Awaits() Awaits {
 	}
 	return 0
 }
+
+// WaitInfo tells people what a run is waiting for.
+type WaitInfo struct {
+	Step, Flow string
+	// For is one of turn, timer, lane, call, event, approval, children,
+	// operator, key and slot.
+	For string
+	// Item is the index of the loop item plus one, or zero.
+	Item int
+	// Until is when the wait ends at the latest, or for a lane the earliest time to call.
+	Until       Time
+	Lane, Title string
+	Attempt     int
+}
+
+// Waits lists what an unfinished run is waiting for.
+func (r *Run) Waits() []WaitInfo {
+	switch {
+	case r.KeyPlace.waiting():
+		return []WaitInfo{{For: "key"}}
+	case r.SlotPlace.waiting():
+		return []WaitInfo{{For: "slot"}}
+	}
+	var waits []WaitInfo
+	for _, t := range r.Threads {
+		if t.Wait == Joining && t.Due == 0 || t.Wait == Catching || t.Halted && t.Wait != Calling {
+			continue // Other threads say what this one waits for.
+		}
+		info := WaitInfo{Step: t.Step, Flow: t.Flow, For: t.Wait.String(), Until: t.Due, Lane: t.Call.Lane, Title: t.Title}
+		if loop := r.loopScope(t); loop != nil {
+			info.Item = loop.Index + 1
+		}
+		if t.Wait == Queued || t.Wait == Calling {
+			info.Attempt = t.Call.Failures + 1
+		}
+		if t.Wait == Ready && (r.Status == Paused || r.Status == Failed) {
+			info.For = Stuck.String()
+		}
+		waits = append(waits, info)
+	}
+	return waits
+}

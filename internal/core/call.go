@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"baton.example/baton/internal/expr"
@@ -124,18 +123,6 @@ func (r *runner) request(v *evaluator, step *program.Step, op *program.Call, ser
 		v.check("with", err)
 	}
 	return &Entry{Input: v.encode("with", sealed.Value, r.Limits.ValueBytes), input: known(sealed.Value), Request: request}, lane
-}
-
-func (l *Limits) allows(host string) bool {
-	name := host
-	if i := strings.LastIndexByte(host, ':'); i > strings.LastIndexByte(host, ']') {
-		name = host[:i]
-	}
-	return slices.ContainsFunc(l.AllowHosts, func(allowed string) bool {
-		allowed = strings.ToLower(allowed)
-		domain, wild := strings.CutPrefix(allowed, "*.")
-		return allowed == host || allowed == name || wild && strings.HasSuffix(name, "."+domain)
-	})
 }
 
 // enqueue leaves the thread's call to be made from a time on.

@@ -58,3 +58,13 @@ func (tx *tx) sweepCycle(key Key) {
 		tx.put(key, nil)
 	}
 }
+
+// follow continues the chain of causes of an event that the run has waited for.
+// The run keeps its starter and its trace.
+func (r *Run) follow(cause Cause) {
+	cause.Run, cause.Span, cause.Alerted = r.Cause.Run, r.Cause.Span, r.Cause.Alerted
+	if cmp.Or(cause.Root, r.ID) != cmp.Or(r.Cause.Root, r.ID) {
+		cause.Span = r.heldSpan()
+	}
+	r.Cause = cause
+}

@@ -113,33 +113,14 @@ func In(m *program.Machine, name string) *program.State {
 // their guards may say. A nil state is that of an entity yet to be created.
 func Allowed(m *program.Machine, state *program.State) []string {
 	events := []string{}
-	for table, deferred := range tables(m, state) {
+	for table, owner := range m.Tables(state) {
 		for event := range table {
 			events = append(events, event)
 		}
-		events = append(events, deferred...)
+		events = append(events, owner.Deferred()...)
 	}
 	slices.Sort(events)
 	return slices.Compact(events)
-}
-
-// tables yields the rows that apply in a state, in the order in which they are
-// tried, each with what its state defers.
-func tables(m *program.Machine, state *program.State) func(func(program.Table, []string) bool) {
-	return func(yield func(program.Table, []string) bool) {
-		if state == nil {
-			yield(m.Start, nil)
-			return
-		}
-		for s := state; s != nil; s = s.Parent {
-			if !yield(s.Rows, s.Defer) {
-				return
-			}
-		}
-		if !state.Final {
-			yield(m.Any, nil)
-		}
-	}
 }
 
 func (e *Entity) clone() Record {

@@ -109,39 +109,6 @@ func (v *evaluator) encode(field string, value any, limit int) []byte {
 	return json
 }
 
-func (l *Limits) encode(value any, limit int) ([]byte, error) {
-	if nests(value, l.Nesting+envelopeDepth) {
-		return nil, fmt.Errorf("the value is nested deeper than the limit of %d", l.Nesting)
-	}
-	json := expr.Encode(value)
-	if len(json) > limit {
-		return nil, fmt.Errorf("the value is %d bytes, over the limit of %d", len(json), limit)
-	}
-	return json, nil
-}
-
-// envelopeDepth leaves room to wrap a payload that is itself nested to the limit.
-const envelopeDepth = 8
-
-// nests reports whether a value is nested deeper than depth.
-func nests(value any, depth int) bool {
-	switch value := value.(type) {
-	case []any:
-		for _, item := range value {
-			if depth == 0 || nests(item, depth-1) {
-				return true
-			}
-		}
-	case map[string]any:
-		for _, field := range value {
-			if depth == 0 || nests(field, depth-1) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // entry makes an entry whose output is a computed value.
 func (v *evaluator) entry(field string, value any) *Entry {
 	return &Entry{Output: v.encode(field, value, v.r.Limits.ValueBytes), output: known(value)}

@@ -21,9 +21,6 @@ func (r *runner) loop(v *evaluator, step *program.Step, op *program.Each) {
 
 func (r *runner) invoke(v *evaluator, step *program.Step, op *program.Invoke) {
 	payload := v.render("with", op.With)
-	if op.With == nil {
-		payload = map[string]any{}
-	}
 	if check := r.flow(op.Flow).Input; check != nil && v.err == nil {
 		v.check("input of "+op.Flow, check(payload))
 	}

@@ -1,6 +1,13 @@
 package core
 
-import "time"
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"baton.example/baton/internal/expr"
+)
 
 // Limits bounds what definitions and senders may ask of the engine.
 type Limits struct {
@@ -60,3 +67,48 @@ const (
 	// maxNoteBytes bounds an error message in history.
 	maxNoteBytes = 2000
 )
+
+func (l *Limits) encode(value any, limit int) ([]byte, error) {
+	if nests(value, l.Nesting+envelopeDepth) {
+		return nil, fmt.Errorf("the value is nested deeper than the limit of %d", l.Nesting)
+	}
+	json := expr.Encode(value)
+	if len(json) > limit {
+		return nil, fmt.Errorf("the value is %d bytes, over the limit of %d", len(json), limit)
+	}
+	return json, nil
+}
+
+// envelopeDepth leaves room to wrap a payload that is itself nested to the limit.
+const envelopeDepth = 8
+
+// nests reports whether a value is nested deeper than depth.
+func nests(value any, depth int) bool {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			if depth == 0 || nests(item, depth-1) {
+				return true
+			}
+		}
+	case map[string]any:
+		for _, field := range value {
+			if depth == 0 || nests(field, depth-1) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (l *Limits) allows(host string) bool {
+	name := host
+	if i := strings.LastIndexByte(host, ':'); i > strings.LastIndexByte(host, ']') {
+		name = host[:i]
+	}
+	return slices.ContainsFunc(l.AllowHosts, func(allowed string) bool {
+		allowed = strings.ToLower(allowed)
+		domain, wild := strings.CutPrefix(allowed, "*.")
+		return allowed == host || allowed == name || wild && strings.HasSuffix(name, "."+domain)
+	})
+}

@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -18,7 +19,7 @@ func (r *runner) migrate(m Operate) {
 	if flow == nil || revision > r.Catalog.Revision {
 		r.refuse(Invalid, "at revision %d, %s %s has nothing for this run to move to", revision, r.Kind, r.Name)
 	}
-	for _, to := range m.Mapping {
+	for _, to := range slices.Sorted(maps.Values(m.Mapping)) {
 		if flow.Steps[to] == nil {
 			r.refuse(Invalid, "version %d of %s has no step %s", flow.Version, r.Name, to)
 		}

@@ -74,7 +74,7 @@ func (m *mover) try(event *Event, from Sender, answer *Answer) {
 	}
 	var unmet []string
 	var role string
-	for table, deferred := range tables(m.machine, state) {
+	for table, owner := range m.machine.Tables(state) {
 		for _, row := range table[event.Type] {
 			if row.Role != "" && !slices.Contains(from.Roles, row.Role) {
 				role = row.Role
@@ -95,7 +95,7 @@ func (m *mover) try(event *Event, from Sender, answer *Answer) {
 			}
 			unmet = append(unmet, row.When.Source())
 		}
-		if slices.Contains(deferred, event.Type) {
+		if slices.Contains(owner.Deferred(), event.Type) {
 			answer.Outcome = Deferred
 			return
 		}

@@ -232,3 +232,18 @@ func (e *Event) payload(path []string) any { return e.data.upTo(path, e.Data) }
 func (e *Event) attributes() map[string]any {
 	return map[string]any{"id": e.ID, "type": e.Type, "source": e.Source, "time": e.Time.String()}
 }
+
+// MaxRaised is the most events that a run remembers having raised.
+const MaxRaised = 50
+
+// credit notes a new event in the run that has raised it.
+func (tx *tx) credit(event *Event) {
+	if event.Cause.Run == 0 {
+		return
+	}
+	if i, ok := tx.written(RunKey(event.Cause.Run)); ok {
+		if r := tx.runners[i]; r != nil && len(r.Raised) < MaxRaised {
+			r.Raised = append(slices.Clip(r.Raised), event.Seq)
+		}
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/hex"
-	"slices"
 	"strings"
 )
 
@@ -101,29 +100,4 @@ func (r *Run) heldSpan() *Span {
 	span := r.Span()
 	span.ID = [8]byte{}
 	return &span
-}
-
-// follow continues the chain of causes of an event that the run has waited for.
-// The run keeps its starter and its trace.
-func (r *Run) follow(cause Cause) {
-	cause.Run, cause.Span, cause.Alerted = r.Cause.Run, r.Cause.Span, r.Cause.Alerted
-	if cmp.Or(cause.Root, r.ID) != cmp.Or(r.Cause.Root, r.ID) {
-		cause.Span = r.heldSpan()
-	}
-	r.Cause = cause
-}
-
-// MaxRaised is the most events that a run remembers having raised.
-const MaxRaised = 50
-
-// credit notes a new event in the run that has raised it.
-func (tx *tx) credit(event *Event) {
-	if event.Cause.Run == 0 {
-		return
-	}
-	if i, ok := tx.written(RunKey(event.Cause.Run)); ok {
-		if r := tx.runners[i]; r != nil && len(r.Raised) < MaxRaised {
-			r.Raised = append(slices.Clip(r.Raised), event.Seq)
-		}
-	}
 }

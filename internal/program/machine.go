@@ -1,6 +1,7 @@
 package program
 
 import (
+	"iter"
 	"time"
 
 	"baton.example/baton/internal/expr"
@@ -58,6 +59,34 @@ type Row struct {
 	OnDone, OnError string
 	// Role, if set, is what the sender must have.
 	Role string
+}
+
+// Tables yields the rows that apply in a state without children, in the order in which
+// they are tried, each with the state that has them. That is nil for Start and Any.
+// A nil leaf stands for an entity yet to be created.
+func (m *Machine) Tables(leaf *State) iter.Seq2[Table, *State] {
+	return func(yield func(Table, *State) bool) {
+		if leaf == nil {
+			yield(m.Start, nil)
+			return
+		}
+		for s := leaf; s != nil; s = s.Parent {
+			if !yield(s.Rows, s) {
+				return
+			}
+		}
+		if !leaf.Final {
+			yield(m.Any, nil)
+		}
+	}
+}
+
+// Deferred lists the event types that s itself defers. A nil s defers none.
+func (s *State) Deferred() []string {
+	if s == nil {
+		return nil
+	}
+	return s.Defer
 }
 
 // Leaf returns the state in which an entity lands when it enters s.

@@ -73,7 +73,7 @@ type Tell struct {
 // Notify starts a notification within the same transaction.
 type Notify struct {
 	Name string
-	// To and Data may be nil.
+	// To may be nil.
 	To, Data *expr.Template
 	// Undo is as in Call.
 	Undo *Step

@@ -93,10 +93,8 @@ type Log struct {
 
 // Fire sends an event to an entity within the same transaction.
 type Fire struct {
-	Machine      string
-	Entity, Type *expr.Template
-	// Data may be nil.
-	Data *expr.Template
+	Machine            string
+	Entity, Type, Data *expr.Template
 	// Undo is as in Call.
 	Undo *Step
 }
