@@ -47,11 +47,12 @@ func (a *app) apply() *cobra.Command {
 
 // restamp brings the stamps in saved files up to date, so that the next edit is not taken for a stale one.
 func (a *app) restamp(files []spec.File, saved api.Saved) {
+	versions := map[[2]string]int64{}
+	for _, d := range saved.Definitions {
+		versions[[2]string{d.Kind, d.Name}] = d.Version
+	}
 	for _, file := range files {
-		text := string(file.Text)
-		for _, d := range saved.Definitions {
-			text = spec.Restamp(text, d.Kind, d.Name, d.Version)
-		}
+		text := spec.Restamp(string(file.Text), versions)
 		if info, err := os.Stat(file.Name); text == string(file.Text) || err != nil || !info.Mode().IsRegular() {
 			continue
 		}

@@ -13,16 +13,21 @@ func Stamp(kind, name string, version int64) string {
 	return fmt.Sprintf("# baton: based on %s/%s@%d", kind, name, version)
 }
 
-var stamp = regexp.MustCompile(`(?m)^# baton: based on ([a-z]+)/(.+)@(\d{1,18})[ \t]*$`)
+var (
+	// stampAnywhere serves for a file as it is saved, whatever its line endings.
+	stampAnywhere = regexp.MustCompile(`# baton: based on ([a-z]+)/(.+)@(\d{1,18})`)
+	stamp         = regexp.MustCompile(`(?m)^` + stampAnywhere.String() + `[ \t]*$`)
+)
 
-// Restamp moves a definition's stamp, if the text has one, on to a version.
-func Restamp(text, kind, name string, version int64) string {
-	start := strings.TrimSuffix(Stamp(kind, name, 0), "0")
-	if !strings.Contains(text, start) {
-		return text
-	}
-	old := regexp.MustCompile(regexp.QuoteMeta(start) + `\d+`)
-	return old.ReplaceAllLiteralString(text, Stamp(kind, name, version))
+// Restamp moves each stamp in a text on to the version that is given for its kind and name, if any.
+func Restamp(text string, versions map[[2]string]int64) string {
+	return stampAnywhere.ReplaceAllStringFunc(text, func(old string) string {
+		found := stampAnywhere.FindStringSubmatch(old)
+		if version, ok := versions[[2]string{found[1], found[2]}]; ok {
+			return Stamp(found[1], found[2], version)
+		}
+		return old
+	})
 }
 
 // unstamp notes a file's stamps and takes them out, leaving every other line where it was.
