@@ -71,9 +71,9 @@ type history struct {
 // readHistory returns up to limit entries, oldest first, and fewer if they are large.
 func readHistory[T any](ctx context.Context, s *Server, h history, from core.Ref, limit int, view func(core.Time, *core.Entry) T) ([]T, Cursor, error) {
 	entries, size := []T{}, 0
-	// One query reads the pages that should fit.
-	stride := min(int64(limit), 64, 1+pageBytes/(1+h.pageSize))
-	for from.Page <= h.pages {
+	// A page holds one entry or a thousand, so the queries start small, and grow to the pages that should fit.
+	most := min(int64(limit), 64, 1+pageBytes/(1+h.pageSize))
+	for stride := min(4, most); from.Page <= h.pages; stride = min(4*stride, most) {
 		pages, err := s.Store.Pages(ctx, h.owner, from.Page, int(min(stride, h.pages-from.Page+1)))
 		if err != nil {
 			return nil, "", err

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"baton.example/baton"
 	"baton.example/baton/internal/api"
 )
 
@@ -101,6 +102,18 @@ func TestHistoryIsPaged(t *testing.T) {
 			c.equal(pages, (len(history)+limit-1)/limit)
 		}
 	})
+}
+
+func TestAPageOfALongHistoryDoesNotReadTheRest(t *testing.T) {
+	c := open(t, baton.Options{})
+	c.save(`{kind: flow, name: loop, on: [{event: loop}], steps: [{id: all, each: payload, steps: [{id: note, set: {a: 1}}]}]}`)
+	allocations := func(items int) float64 {
+		run := c.await(c.start("loop", "[0"+strings.Repeat(",0", items)+"]"), "succeeded")
+		return testing.AllocsPerRun(3, func() { ok[api.RunDetail](c, "GET runs/"+run.ID, "") })
+	}
+	if short, long := allocations(1000), allocations(10_000); long > 2*short {
+		t.Errorf("the first page takes %.0f allocations, and %.0f in a history ten times as long", short, long)
+	}
 }
 
 func TestPagesAreBoundedInBytes(t *testing.T) {
