@@ -5,7 +5,6 @@ package sim
 import (
 	"bytes"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -61,10 +60,15 @@ func New(now time.Time) *Sim {
 // Install puts a catalog in force. Its revision must be later than the last one's.
 func (s *Sim) Install(catalog *program.Catalog) {
 	s.catalogs = append(s.catalogs, catalog)
-	for _, name := range slices.Sorted(maps.Keys(catalog.Flows)) {
-		if len(catalog.Flows[name].Crons) > 0 {
-			s.apply(core.Arm{Flow: name})
+	var scheduled []string
+	for name, flow := range catalog.Flows {
+		if len(flow.Crons) > 0 {
+			scheduled = append(scheduled, name)
 		}
+	}
+	slices.Sort(scheduled)
+	for _, name := range scheduled {
+		s.apply(core.Arm{Flow: name})
 	}
 }
 
