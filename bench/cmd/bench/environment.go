@@ -18,13 +18,13 @@ import (
 var setting = regexp.MustCompile(`^(BATON_\w+|GOGC|GOMEMLIMIT|GOMAXPROCS|GODEBUG)=`)
 
 // environment describes the hardware and the versions.
-func (s *session) environment() []string {
+func (b *benchmark) environment() []string {
 	kernel, _ := os.ReadFile("/proc/sys/kernel/osrelease")
 	kib, _ := strconv.ParseUint(strings.TrimSuffix(procValue("/proc/meminfo", "MemTotal"), " kB"), 10, 64)
 	notes := []string{
 		fmt.Sprintf("Hardware: %d CPUs (%s, %s), shared by load, engine and databases; %s of memory; Linux %s.",
 			runtime.NumCPU(), procValue("/proc/cpuinfo", "model name"), runtime.GOARCH, humanize.IBytes(kib<<10), strings.TrimSpace(string(kernel))),
-		"Versions: " + strings.Join(s.versions(), ", ") + ".",
+		"Versions: " + strings.Join(b.versions(), ", ") + ".",
 	}
 	for _, variable := range os.Environ() {
 		if match := setting.FindStringSubmatch(variable); match != nil && !strings.HasPrefix(variable, "BATON_TEST_") {
@@ -34,19 +34,19 @@ func (s *session) environment() []string {
 	return notes
 }
 
-func (s *session) versions() (versions []string) {
-	if commit, err := exec.Command("git", "-C", s.bin, "describe", "--always", "--dirty").Output(); err == nil {
+func (b *benchmark) versions() (versions []string) {
+	if commit, err := exec.Command("git", "-C", b.bin, "describe", "--always", "--dirty").Output(); err == nil {
 		versions = append(versions, "Baton "+strings.TrimSpace(string(commit)))
 	}
 	versions = append(versions, runtime.Version())
 	for _, n := range allNeeds {
-		if f, sought := s.found[n]; sought && f.err == nil {
+		if f, sought := b.found[n]; sought && f.err == nil {
 			versions = append(versions, n.name+" "+f.version)
 		}
 	}
-	for _, j := range s.jobs {
-		info, err := buildinfo.ReadFile(filepath.Join(s.bin, j.peer+"-driver"))
-		if err != nil || len(s.results[j]) == 0 {
+	for _, j := range b.jobs {
+		info, err := buildinfo.ReadFile(filepath.Join(b.bin, j.peer+"-driver"))
+		if err != nil || len(b.results[j]) == 0 {
 			continue
 		}
 		for _, dep := range info.Deps {

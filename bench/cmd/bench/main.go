@@ -68,16 +68,16 @@ func run(o options) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, o.limit, fmt.Errorf("the run reached its -limit of %s", o.limit))
 	defer cancel()
 
-	s, err := newSession(o, jobsOf(lines))
+	b, err := newBenchmark(o, jobsOf(lines))
 	if err != nil {
 		return err
 	}
-	defer s.close()
-	s.prepare(ctx)
-	s.measure(ctx)
-	fmt.Print(s.report(lines))
-	if len(s.failed) > 0 {
-		return errors.Join(fmt.Errorf("%d of %d measurements failed", len(s.failed), len(s.jobs)), context.Cause(ctx))
+	defer b.close()
+	b.prepare(ctx)
+	b.measure(ctx)
+	fmt.Print(b.report(lines))
+	if len(b.failed) > 0 {
+		return errors.Join(fmt.Errorf("%d of %d measurements failed", len(b.failed), len(b.jobs)), context.Cause(ctx))
 	}
 	return context.Cause(ctx)
 }

@@ -17,35 +17,35 @@ var unknown = math.NaN()
 
 var storeNames = map[store]string{sqlite: "SQLite", postgres: "PostgreSQL"}
 
-func (s *session) report(lines []line) string {
+func (b *benchmark) report(lines []line) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "\nMedians of interleaved rounds, taken in %s. The second table says how many.\n", time.Since(s.began).Round(time.Second))
-	if s.scale != 1 {
-		fmt.Fprintf(&out, "**Sizes are %g times those in the titles, so the verdicts are only a hint.**\n", s.scale)
+	fmt.Fprintf(&out, "\nMedians of interleaved rounds, taken in %s. The second table says how many.\n", time.Since(b.began).Round(time.Second))
+	if b.scale != 1 {
+		fmt.Fprintf(&out, "**Sizes are %g times those in the titles, so the verdicts are only a hint.**\n", b.scale)
 	}
 	header(&out, "Workload", "Store", "Baton", "Against", "Ratio", "Must reach", "Aim")
 	for _, l := range lines {
-		cells(&out, s.lineCells(l)...)
+		cells(&out, b.lineCells(l)...)
 	}
 	header(&out, "Driver", "Rounds", "Per second", "Lowest to highest", "Serial p50, ms", "CPU per operation, µs")
-	for _, j := range s.jobs {
-		if len(s.results[j]) > 0 && s.failed[j] == nil {
-			cells(&out, s.jobCells(j)...)
+	for _, j := range b.jobs {
+		if len(b.results[j]) > 0 && b.failed[j] == nil {
+			cells(&out, b.jobCells(j)...)
 		}
 	}
 	out.WriteString("\n")
-	for _, note := range slices.Concat(s.gaps(), s.environment()) {
+	for _, note := range slices.Concat(b.gaps(), b.environment()) {
 		fmt.Fprintf(&out, "- %s\n", strings.Join(strings.Fields(note), " "))
 	}
 	return out.String()
 }
 
-func (s *session) lineCells(l line) []string {
-	value := median(s.samples(l.of, l.store))
+func (b *benchmark) lineCells(l line) []string {
+	value := median(b.samples(l.of, l.store))
 	judged, unit := value, l.of.unit
 	var against, ratio string
 	if c := l.against; c.ratio != nil {
-		other, peer := s.lowest(c.figures, l.store)
+		other, peer := b.lowest(c.figures, l.store)
 		judged, unit = c.ratio(value, other), c.unit
 		against, ratio = c.name, number(judged, unit)
 		if len(c.figures) > 1 && peer != "" {
@@ -62,13 +62,13 @@ func (s *session) lineCells(l line) []string {
 }
 
 // lowest returns the least of the figures' medians. It is unknown if any is, optional peers aside.
-func (s *session) lowest(figures []figure, on store) (least float64, peer string) {
+func (b *benchmark) lowest(figures []figure, on store) (least float64, peer string) {
 	least = unknown
 	for _, f := range figures {
-		if n := s.lacks(f.job.on(on)); n != nil && n.optional {
+		if n := b.lacks(f.job.on(on)); n != nil && n.optional {
 			continue
 		}
-		value := median(s.samples(f, on))
+		value := median(b.samples(f, on))
 		if math.IsNaN(value) {
 			return unknown, ""
 		}
@@ -96,14 +96,14 @@ func (g goal) verdict(value float64, unit string) string {
 	return text + ": **not met**"
 }
 
-func (s *session) jobCells(j job) []string {
-	rates := s.samples(rate(j), j.store)
+func (b *benchmark) jobCells(j job) []string {
+	rates := b.samples(rate(j), j.store)
 	var spread string
 	if len(rates) > 1 {
 		spread = number(slices.Min(rates), "") + " to " + number(slices.Max(rates), "")
 	}
 	byProcess := map[string][]float64{}
-	for _, result := range s.results[j] {
+	for _, result := range b.results[j] {
 		for process, micros := range result.CPUMicros {
 			byProcess[process] = append(byProcess[process], float64(micros))
 		}
@@ -113,19 +113,19 @@ func (s *session) jobCells(j job) []string {
 		cpu = append(cpu, fmt.Sprintf("%s %.0f", process, median(byProcess[process])))
 	}
 	return []string{
-		"`" + s.label(j) + "`", strconv.Itoa(len(s.results[j])), number(median(rates), ""), spread,
-		number(median(s.samples(p50(j), j.store)), ""), strings.Join(cpu, ", "),
+		"`" + b.label(j) + "`", strconv.Itoa(len(b.results[j])), number(median(rates), ""), spread,
+		number(median(b.samples(p50(j), j.store)), ""), strings.Join(cpu, ", "),
 	}
 }
 
 // samples returns a figure from each round. A job that failed in any round has
 // none, and a driver leaves at zero what it did not measure.
-func (s *session) samples(f figure, on store) (values []float64) {
+func (b *benchmark) samples(f figure, on store) (values []float64) {
 	j := f.job.on(on)
-	if s.failed[j] != nil {
+	if b.failed[j] != nil {
 		return nil
 	}
-	for _, result := range s.results[j] {
+	for _, result := range b.results[j] {
 		if value := f.read(result); value > 0 {
 			values = append(values, value)
 		}
@@ -134,15 +134,15 @@ func (s *session) samples(f figure, on store) (values []float64) {
 }
 
 // gaps explains the blanks.
-func (s *session) gaps() (notes []string) {
+func (b *benchmark) gaps() (notes []string) {
 	for _, n := range allNeeds {
-		if err := s.found[n].err; err != nil {
+		if err := b.found[n].err; err != nil {
 			notes = append(notes, fmt.Sprintf("Not measured, %s: %v.", n.name, err))
 		}
 	}
-	for _, j := range s.jobs {
-		if err := s.failed[j]; err != nil {
-			notes = append(notes, fmt.Sprintf("**Failed**, `%s`: %v", s.label(j), err))
+	for _, j := range b.jobs {
+		if err := b.failed[j]; err != nil {
+			notes = append(notes, fmt.Sprintf("**Failed**, `%s`: %v", b.label(j), err))
 		}
 	}
 	return notes

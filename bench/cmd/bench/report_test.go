@@ -30,27 +30,27 @@ func TestLines(t *testing.T) {
 	ours := w1.on(sqlite)
 	tests := []struct {
 		name, row string
-		session   session
+		benchmark benchmark
 		want      string
 	}{
-		{"medians", "w1", session{results: results{ours: rates(9000, 3500, 100), restateW1: rates(900, 1100)}},
+		{"medians", "w1", benchmark{results: results{ours: rates(9000, 3500, 100), restateW1: rates(900, 1100)}},
 			"3,500/s|Restate: 1,000/s|3.50x|≥ 3x: met|≥ 4x: **not met**"},
-		{"absent peer", "w1", session{results: results{ours: rates(3500)}, found: map[*need]finding{restateServer: absent}},
+		{"absent peer", "w1", benchmark{results: results{ours: rates(3500)}, found: map[*need]finding{restateServer: absent}},
 			"3,500/s|Restate||≥ 3x|≥ 4x"},
 		{"failure in a later round", "w1",
-			session{results: results{ours: rates(3500), restateW1: rates(1000)}, failed: map[job]error{ours: errors.New("wrong")}},
+			benchmark{results: results{ours: rates(3500), restateW1: rates(1000)}, failed: map[job]error{ours: errors.New("wrong")}},
 			"|Restate: 1,000/s||≥ 3x|≥ 4x"},
-		{"best peer, without an optional one", "latency", session{
+		{"best peer, without an optional one", "latency", benchmark{
 			results: results{ours: latencies(2), restateW1: latencies(5), dbosW1: latencies(3), riverW1: latencies(9)},
 			found:   map[*need]finding{temporalServer: absent},
 		}, "2.00 ms|best peer (dbos): 3.00 ms|1.50x lower|≥ 1.5x lower: met|≥ 2x lower: **not met**"},
-		{"best peer, without one that might be it", "latency", session{
+		{"best peer, without one that might be it", "latency", benchmark{
 			results: results{ours: latencies(2), dbosW1: latencies(3), riverW1: latencies(9)},
 			found:   map[*need]finding{temporalServer: absent, restateServer: absent},
 		}, "2.00 ms|best peer||≥ 1.5x lower|≥ 2x lower"},
-		{"upper bound", "disk", session{results: results{ours: {{DiskBytes: 1500}}}},
+		{"upper bound", "disk", benchmark{results: results{ours: {{DiskBytes: 1500}}}},
 			"1,500 B|||≤ 2000 B: met|≤ 1000 B: **not met**"},
-		{"figure that the driver left out", "disk", session{results: results{ours: rates(3500)}}, "|||≤ 2000 B|≤ 1000 B"},
+		{"figure that the driver left out", "disk", benchmark{results: results{ours: rates(3500)}}, "|||≤ 2000 B|≤ 1000 B"},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
@@ -58,7 +58,7 @@ func TestLines(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if got := strings.Join(test.session.lineCells(lines[0])[2:], "|"); got != test.want {
+			if got := strings.Join(test.benchmark.lineCells(lines[0])[2:], "|"); got != test.want {
 				t.Errorf("got  %s\nwant %s", got, test.want)
 			}
 		})

@@ -91,6 +91,7 @@ var table = []row{
 	variation("waits", "A wait for a second event, then one call", "", 12_000),
 	variation("slow", "W1 with a 50 ms target", " -serial 5", 2000),
 	variation("batch", "W1 with 100 events a request", "", 20_000),
+
 	list("newest", "list the newest"),
 	list("name", "list by flow"),
 	list("status", "list by status"),
@@ -109,7 +110,7 @@ func variation(workload, title, args string, n int) row {
 
 // list compares a query on the big store and on a small one.
 func list(query, title string) row {
-	return row{group: "wide", id: "lists", title: "Among two million runs, " + title + ", p50",
+	return row{group: "lists", id: "lists", title: "Among two million runs, " + title + ", p50",
 		of: p50Of(listBig, query), against: times("2,000 runs", p50Of(listSmall, query)), must: atMost(2)}
 }
 

@@ -20,8 +20,8 @@ import (
 // cleanUpLimit is how long a driver may take to stop its server and remove its store.
 const cleanUpLimit = time.Minute
 
-// session is one run of the benchmark.
-type session struct {
+// benchmark takes some jobs through their rounds, and keeps what became of each.
+type benchmark struct {
 	options
 	bin   string
 	jobs  []job
@@ -35,7 +35,7 @@ type session struct {
 	failed  map[job]error
 }
 
-func newSession(o options, jobs []job) (*session, error) {
+func newBenchmark(o options, jobs []job) (*benchmark, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -44,27 +44,27 @@ func newSession(o options, jobs []job) (*session, error) {
 		return nil, err
 	}
 	raw, err := os.Create(filepath.Join(o.dir, "results.jsonl"))
-	return &session{
+	return &benchmark{
 		options: o, bin: filepath.Dir(self), jobs: jobs, began: time.Now(), raw: raw,
 		found: map[*need]finding{}, filled: map[job]error{}, results: map[job][]harness.Result{}, failed: map[job]error{},
 	}, err
 }
 
 // prepare installs what the jobs need, and fills the big stores.
-func (s *session) prepare(ctx context.Context) {
-	for _, j := range s.jobs {
+func (b *benchmark) prepare(ctx context.Context) {
+	for _, j := range b.jobs {
 		for _, n := range needsOf(j) {
-			if _, known := s.found[n]; !known {
-				if s.found[n] = n.find(ctx, s.tools); s.found[n].err != nil {
-					log.Printf("going on without %s: %v", n.name, s.found[n].err)
+			if _, known := b.found[n]; !known {
+				if b.found[n] = n.find(ctx, b.tools); b.found[n].err != nil {
+					log.Printf("going on without %s: %v", n.name, b.found[n].err)
 				}
 			}
 		}
 	}
-	for _, j := range s.jobs {
-		if _, tried := s.filled[j.filler()]; j.filledBy != "" && !tried && s.lacks(j) == nil {
-			log.Printf("filling a store: %s", s.label(j.filler()))
-			_, s.filled[j.filler()] = s.drive(ctx, j.filler())
+	for _, j := range b.jobs {
+		if _, tried := b.filled[j.filler()]; j.filledBy != "" && !tried && b.lacks(j) == nil {
+			log.Printf("filling a store: %s", b.label(j.filler()))
+			_, b.filled[j.filler()] = b.drive(ctx, j.filler())
 		}
 	}
 }
@@ -75,9 +75,9 @@ func (j job) filler() job {
 }
 
 // lacks returns something that the job needs and that is not to be had, or nil.
-func (s *session) lacks(j job) *need {
+func (b *benchmark) lacks(j job) *need {
 	for _, n := range needsOf(j) {
-		if s.found[n].err != nil {
+		if b.found[n].err != nil {
 			return n
 		}
 	}
@@ -85,35 +85,35 @@ func (s *session) lacks(j job) *need {
 }
 
 // measure runs every job in each round, so that a drift in the machine's speed hits all alike.
-func (s *session) measure(ctx context.Context) {
-	for round := 1; round <= s.rounds; round++ {
-		for _, j := range s.jobs {
+func (b *benchmark) measure(ctx context.Context) {
+	for round := 1; round <= b.rounds; round++ {
+		for _, j := range b.jobs {
 			if ctx.Err() != nil {
 				return
 			}
-			if s.lacks(j) != nil || s.failed[j] != nil || j.once && round > 1 {
+			if b.lacks(j) != nil || b.failed[j] != nil || j.once && round > 1 {
 				continue
 			}
-			if err := s.filled[j.filler()]; err != nil {
-				s.failed[j] = fmt.Errorf("filling the store: %w", err)
+			if err := b.filled[j.filler()]; err != nil {
+				b.failed[j] = fmt.Errorf("filling the store: %w", err)
 				continue
 			}
-			log.Printf("%6s  round %d of %d: %s", time.Since(s.began).Round(time.Second), round, s.rounds, s.label(j))
-			result, err := s.drive(ctx, j)
+			log.Printf("%6s  round %d of %d: %s", time.Since(b.began).Round(time.Second), round, b.rounds, b.label(j))
+			result, err := b.drive(ctx, j)
 			switch {
 			case err == nil:
-				s.results[j] = append(s.results[j], result)
+				b.results[j] = append(b.results[j], result)
 			case ctx.Err() == nil:
-				s.failed[j] = err
+				b.failed[j] = err
 			}
 		}
 	}
 }
 
-// arguments are those that set a job's figures, without any that name this session's files.
-func (s *session) arguments(j job) []string {
+// arguments are those that decide a job's figures. The ones that say where files go are left to drive.
+func (b *benchmark) arguments(j job) []string {
 	const least = 200 // Fewer would not fill a page of a list.
-	n := max(int(float64(j.n)*s.scale), min(j.n, least))
+	n := max(int(float64(j.n)*b.scale), min(j.n, least))
 	args := append(strings.Fields(j.args), "-n", strconv.Itoa(n))
 	if j.store == postgres {
 		args = append(args, "-pg")
@@ -121,8 +121,8 @@ func (s *session) arguments(j job) []string {
 	return args
 }
 
-func (s *session) label(j job) string {
-	label := j.peer + "-driver " + strings.Join(s.arguments(j), " ")
+func (b *benchmark) label(j job) string {
+	label := j.peer + "-driver " + strings.Join(b.arguments(j), " ")
 	if j.filledBy != "" {
 		label += " -seed NAME"
 	}
@@ -130,40 +130,40 @@ func (s *session) label(j job) string {
 }
 
 // drive runs one round of a job.
-func (s *session) drive(ctx context.Context, j job) (result harness.Result, err error) {
-	args := append(s.arguments(j), "-dir", s.dir, "-timeout", s.jobLimit.String())
+func (b *benchmark) drive(ctx context.Context, j job) (result harness.Result, err error) {
+	args := append(b.arguments(j), "-dir", b.dir, "-timeout", b.jobLimit.String())
 	if j.filledBy != "" {
 		args = append(args, "-seed", j.filledBy+strconv.Itoa(os.Getpid()))
 	}
 	for _, n := range needsOf(j) {
-		if program := s.found[n].program; program != "" {
+		if program := b.found[n].program; program != "" {
 			args = append(args, "-server", program)
 		}
 	}
 	var logs bytes.Buffer
-	cmd := exec.CommandContext(ctx, filepath.Join(s.bin, j.peer+"-driver"), args...)
+	cmd := exec.CommandContext(ctx, filepath.Join(b.bin, j.peer+"-driver"), args...)
 	cmd.Stderr, cmd.WaitDelay = &logs, cleanUpLimit
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	output, err := cmd.Output()
 	if err != nil {
 		last := tail(logs.String(), 20)
-		log.Printf("%s: %v\n%s", s.label(j), err, last)
+		log.Printf("%s: %v\n%s", b.label(j), err, last)
 		return result, fmt.Errorf("%w: %.300s", err, tail(last, 1))
 	}
-	if _, err := s.raw.Write(output); err != nil {
+	if _, err := b.raw.Write(output); err != nil {
 		return result, err
 	}
 	return result, json.Unmarshal(output, &result)
 }
 
-func (s *session) close() {
+func (b *benchmark) close() {
 	ctx, cancel := context.WithTimeout(context.Background(), cleanUpLimit)
 	defer cancel()
-	for j := range s.filled {
+	for j := range b.filled {
 		j.args = "-workload drop"
-		_, _ = s.drive(ctx, j) // It logs a failure.
+		_, _ = b.drive(ctx, j) // It logs a failure.
 	}
-	s.raw.Close()
+	b.raw.Close()
 }
 
 // tail returns the last n lines of text.
