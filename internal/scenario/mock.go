@@ -7,10 +7,12 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/expr"
 	"baton.example/baton/internal/history"
+	"baton.example/baton/internal/program"
 	"baton.example/baton/internal/spec"
 )
 
@@ -113,27 +115,40 @@ func timedOut(call core.Call) *core.Failure {
 
 // checkNames refuses a pattern that names what the definitions lack: with count: 0 it could never fail.
 func (s *Stage) checkNames(want view) error {
-	known := map[string][]string{"channel": append(slices.Collect(maps.Keys(s.catalog.Channels)), "inbox")}
-	for flow := range s.catalog.Parts() {
-		known["name"] = append(known["name"], flow.Name)
-		known["step"] = slices.AppendSeq(known["step"], maps.Keys(flow.Steps))
-	}
-	for name, machine := range s.catalog.Machines {
-		known["name"] = append(known["name"], name)
-		known["state"] = slices.AppendSeq(known["state"], maps.Keys(machine.States))
-	}
-	known["machine"] = slices.Collect(maps.Keys(s.catalog.Machines))
+	known := s.known()
 	for _, field := range []string{"name", "step", "channel", "state", "machine"} {
 		name, given := want[field].(string)
 		if field == "machine" {
 			entity, _ := want["entity"].(string)
 			name, _, given = strings.Cut(entity, "/")
 		}
-		if given && !slices.ContainsFunc(known[field], func(k string) bool { return fits(name, k) }) {
+		if _, exact := slices.BinarySearch(known[field], name); given && !exact && !slices.ContainsFunc(known[field], func(k string) bool { return fits(name, k) }) {
 			var problems spec.Problems
-			problems.Unknown(spec.Pos{}, field, name, slices.Values(slices.Compact(slices.Sorted(slices.Values(known[field])))))
+			problems.Unknown(spec.Pos{}, field, name, slices.Values(known[field]))
 			return errors.New(strings.TrimSuffix(problems[0].Message+"; "+problems[0].Hint, "; "))
 		}
 	}
 	return nil
+}
+
+func lazyNames(catalog *program.Catalog) func() map[string][]string {
+	return sync.OnceValue(func() map[string][]string { return namesIn(catalog) })
+}
+
+// namesIn lists in order, for each field of a pattern that names something, what a catalog has.
+func namesIn(catalog *program.Catalog) map[string][]string {
+	known := map[string][]string{"channel": append(slices.Collect(maps.Keys(catalog.Channels)), "inbox")}
+	for flow := range catalog.Parts() {
+		known["name"] = append(known["name"], flow.Name)
+		known["step"] = slices.AppendSeq(known["step"], maps.Keys(flow.Steps))
+	}
+	for name, machine := range catalog.Machines {
+		known["name"], known["machine"] = append(known["name"], name), append(known["machine"], name)
+		known["state"] = slices.AppendSeq(known["state"], maps.Keys(machine.States))
+	}
+	for field, names := range known {
+		slices.Sort(names)
+		known[field] = slices.Compact(names)
+	}
+	return known
 }

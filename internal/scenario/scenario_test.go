@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/xml"
 	"errors"
+	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -140,5 +142,35 @@ func TestTheManualsExamplePasses(t *testing.T) {
 	example, _, _ = strings.Cut(example, "```")
 	if report, err := run(t.Context(), example); err != nil || report.Passed != 1 {
 		t.Fatalf("%v, %+v", err, report.Tests)
+	}
+}
+
+func TestATestCostsTheSameAmongManyFlows(t *testing.T) {
+	const tests = 100
+	perTest := func(flows int) float64 {
+		var text strings.Builder
+		for i := range flows {
+			fmt.Fprintf(&text, "{kind: flow, name: f%d, on: e%[1]d, steps: [{id: s, set: {a: 1}}]}\n---\n", i)
+		}
+		file := spec.File{Name: "f.yaml", Text: []byte(text.String() + "{kind: test, name: it, steps: [{send: e0}, {expect: {runs: {name: f0, status: succeeded}}}]}")}
+		catalog, err := compile.Files(spec.Limits{}, file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		docs, _ := spec.Parse(spec.Limits{}, file)
+		one, _ := spec.Tests(docs)
+		allocated := func(n int) float64 {
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			if report := scenario.Run(t.Context(), catalog, core.DefaultLimits(), slices.Repeat(one, n)); report.Passed != n {
+				t.Fatalf("%+v", report.Tests[0])
+			}
+			runtime.ReadMemStats(&after)
+			return float64(after.TotalAlloc - before.TotalAlloc)
+		}
+		return (allocated(2*tests) - allocated(tests)) / tests
+	}
+	if few, many := perTest(10), perTest(1000); many > 2*few {
+		t.Errorf("a test allocates %.0f bytes among 10 flows, and %.0f among 1,000", few, many)
 	}
 }
