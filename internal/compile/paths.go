@@ -56,8 +56,8 @@ type paths struct {
 	start *point
 	at    map[site]*point
 	// branch holds the first step of the list that each step is in.
-	branch map[*program.Step]*program.Step
-	todo   []func()
+	branch  map[*program.Step]*program.Step
+	pending []func()
 }
 
 // list is a list of steps: its first, where it ends, and where a failure without an exit goes.
@@ -72,8 +72,8 @@ func pathsOf(flow *program.Flow) *paths {
 	g := &paths{at: map[site]*point{}, branch: map[*program.Step]*program.Step{}}
 	g.start, g.at[site{}] = g.add(point{when: "on the first pass"}), g.add(point{rests: true})
 	g.start.leadsTo(g.arrival(flow.Start, list{first: flow.Start, end: g.at[site{}]}))
-	for i := 0; i < len(g.todo); i++ {
-		g.todo[i]()
+	for i := 0; i < len(g.pending); i++ {
+		g.pending[i]()
 	}
 	return g
 }
@@ -91,7 +91,7 @@ func (g *paths) arrival(step *program.Step, in list) *point {
 	at := site{step, arriving}
 	if g.at[at] == nil {
 		g.at[at], g.branch[step] = g.add(point{step: step}), in.first
-		g.todo = append(g.todo, func() { g.lay(step, in) })
+		g.pending = append(g.pending, func() { g.lay(step, in) })
 	}
 	return g.at[at]
 }

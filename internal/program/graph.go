@@ -16,9 +16,9 @@ func (g Graph[T]) Reach(from ...T) map[T]bool {
 // Reach is Graph.Reach for edges that a function gives. It asks once about each node, nearest first.
 func Reach[T comparable](next func(T) []T, from ...T) map[T]bool {
 	found := map[T]bool{}
-	for todo := slices.Clone(from); len(todo) > 0; todo = todo[1:] {
-		if node := todo[0]; !found[node] {
-			found[node], todo = true, append(todo, next(node)...)
+	for pending := slices.Clone(from); len(pending) > 0; pending = pending[1:] {
+		if node := pending[0]; !found[node] {
+			found[node], pending = true, append(pending, next(node)...)
 		}
 	}
 	return found
