@@ -8,4 +8,12 @@ export default defineConfig(
   js.configs.recommended,
   ts.configs.strict,
   hooks.configs.flat.recommended,
+  {
+    files: ["**/*.{ts,tsx}"],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      "@typescript-eslint/no-unnecessary-condition": "error",
+      "@typescript-eslint/no-floating-promises": "error",
+    },
+  },
 );

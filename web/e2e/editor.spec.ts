@@ -1,13 +1,6 @@
 import { expect, type Page } from "@playwright/test";
 import { shipping, test } from "./baton";
-
-const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true }).last();
-const node = (page: Page, id: string) => page.locator(`.react-flow__node[data-id="${id}"]`);
-const yaml = (page: Page) => page.getByRole("textbox", { name: "YAML" });
-
-async function press(page: Page, ...names: string[]) {
-  for (const name of names) await button(page, name).click();
-}
+import { button, node, press, yaml } from "./page";
 
 async function enter(page: Page, label: string, text: string) {
   const field = page.locator(".workbench").getByLabel(label, { exact: true }).last();
@@ -144,6 +137,7 @@ test("an operator can look but not change", async ({ page, baton, shop }) => {
   await expect(page.getByLabel("Url")).toBeDisabled();
   await expect(yaml(page)).toHaveAttribute("aria-readonly", "true");
   await expect(button(page, "Review and save")).toBeHidden();
+  await expect(button(page, "Delete")).toBeHidden();
   await expect(page.getByRole("toolbar")).toBeHidden();
 });
 
@@ -159,4 +153,43 @@ test("every step of the palette is drawn, and the draft outlives its session", a
   await page.getByLabel("Token").fill(baton.token);
   await press(page, "Sign in");
   await expect(node(page, "suppress")).toBeAttached();
+});
+
+test("a definition is deleted once nothing refers to it, and its name can be used again", async ({ page, baton }) => {
+  await baton.save(`kind: flow
+name: inner
+steps: [{id: rest, sleep: 1m}]
+---
+kind: flow
+name: outer
+on: [{event: go}]
+steps: [{id: ask, call: inner}]
+`);
+  const remove = async () => {
+    await press(page, "Delete");
+    await page.getByRole("dialog").getByRole("button", { name: "Delete" }).click();
+  };
+  await baton.open(page, "/definitions/flow/inner");
+  await remove();
+  await expect(page.getByRole("dialog").getByRole("alert")).toContainText("flow/outer");
+
+  await page.goto(`${baton.url}/definitions/flow/outer`);
+  await press(page, "sleep"); // Unsaved work does not hold the page of what is gone.
+  await remove();
+  await expect(page.getByRole("table").getByRole("link")).toHaveText(["inner"]);
+
+  await page.goto(`${baton.url}/definitions/flow/outer?new`);
+  await press(page, "Review and save", "Continue", "Continue", "Publish");
+  await expect(page.getByRole("heading", { level: 1 })).toContainText("flow v3");
+});
+
+test("every kind of definition begins as a text without mistakes", async ({ page, baton }) => {
+  const kinds: string[] = (await baton.call("GET", "/schema.json")).properties.kind.enum;
+  expect(kinds).toContain("alert");
+  await baton.open(page, "/");
+  for (const kind of kinds.filter((kind) => kind !== "test")) {
+    await page.goto(`${baton.url}/definitions/${kind}/fresh?new`);
+    await expect(page.getByRole("status", { name: "Findings" }), kind).toContainText(/No problems found|Line/);
+    await expect(page.locator(".findings .error"), kind).toHaveCount(0);
+  }
 });

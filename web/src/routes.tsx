@@ -1,6 +1,7 @@
 import type { ComponentType } from "react";
 import { createBrowserRouter } from "react-router";
-import { Lost, Shell } from "./ui/Shell";
+import { Lost } from "./ui/Lost";
+import { Shell } from "./ui/Shell";
 
 const page = (path: string, load: () => Promise<{ default: ComponentType }>) => ({
   path,

@@ -18,6 +18,12 @@ export function hasStatus(error: unknown, status: number): boolean {
   return error instanceof ApiError && error.problem.status === status;
 }
 
+/** For a promise's catch: turns a refusal with this status into null. */
+export const nullOn = (status: number) => (error: unknown) => {
+  if (hasStatus(error, status)) return null;
+  throw error;
+};
+
 /** Throws an ApiError for any answer but a 2xx. */
 export async function checked(response: Response): Promise<Response> {
   if (response.ok) return response;
@@ -39,3 +45,10 @@ export const api = createClient<paths>({
 export async function body<T>(answer: Promise<{ data?: T }>): Promise<T> {
   return (await answer).data as T;
 }
+
+/** The options that send a text as the body of a request. */
+export const asYAML = (text: string) => ({
+  body: text,
+  bodySerializer: () => text,
+  headers: { "Content-Type": "application/yaml" },
+});

@@ -1,13 +1,13 @@
-import { useInfiniteQuery, useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import { useInfiniteQuery, useMutation, useQueryClient } from "@tanstack/react-query";
 import { App } from "antd";
 import { useSearchParams } from "react-router";
-import { api, body } from "./client";
+import { body } from "./client";
 
 /** How often a page that shows live state asks again. */
 export const live = 3000;
 
 export interface Page<T> {
-  items: T[] | null;
+  items: T[];
   next: string | null;
 }
 
@@ -47,13 +47,4 @@ export function useFilters<Name extends string>(...names: Name[]) {
     setParams(next);
   };
   return [filters, set] as const;
-}
-
-/** The names of the first thousand definitions of a kind, as options for a Select. */
-export function useNames(kind: string) {
-  const query = useQuery({
-    queryKey: ["names", kind],
-    queryFn: () => body(api.GET("/api/v1/definitions", { params: { query: { kind, limit: 1000 } } })),
-  });
-  return (query.data?.items ?? []).map(({ name }) => ({ value: name }));
 }

@@ -526,6 +526,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/events/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Say what an event has done
+         * @description Roles: viewer, operator, editor, admin.
+         */
+        get: operations["getEffects"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/imports/blocklist": {
         parameters: {
             query?: never;
@@ -1636,6 +1656,8 @@ export interface components {
             total: number;
         };
         CreatedToken: {
+            /** @description The actions that a worker may serve. */
+            actions?: string[];
             by: string;
             /** Format: date-time */
             created: string;
@@ -1750,6 +1772,23 @@ export interface components {
             /** @description Markdown, with diagrams in Mermaid. */
             markdown: string;
         };
+        Effects: {
+            dead_letters: components["schemas"]["Missed"][];
+            /** @description Without its data. */
+            event: components["schemas"]["Event"];
+            /** @description The entities that hold it until they can take it. They may not exist yet. */
+            held_by: components["schemas"]["EntityName"][];
+            /** @description The keys under which it is kept for a wait. */
+            kept_for: string[];
+            /** @description It touched more than the 100 records that were read. */
+            more: boolean;
+            /** @description Its entries in the histories of entities. */
+            moves: components["schemas"]["EntityMove"][];
+            /** @description The runs that it woke or cancelled, as they stand now. */
+            reached: components["schemas"]["Run"][];
+            /** @description The runs that it started. */
+            runs: string[];
+        };
         Entity: {
             /** Format: date-time */
             created: string;
@@ -1830,6 +1869,10 @@ export interface components {
             source?: string;
             /** @description Empty unless the outcome is moved. */
             to: string;
+        };
+        EntityName: {
+            key: string;
+            machine: string;
         };
         Entry: {
             action?: string;
@@ -2245,6 +2288,8 @@ export interface components {
             unanswered: components["schemas"]["PileRun"];
         };
         NewToken: {
+            /** @description The actions that it may serve. A worker needs at least one, and no other role takes any. */
+            actions?: string[];
             /**
              * @description Without it, the token lasts until it is revoked.
              * @example 90d
@@ -2746,6 +2791,8 @@ export interface components {
             state: string;
         };
         Token: {
+            /** @description The actions that a worker may serve. */
+            actions?: string[];
             by: string;
             /** Format: date-time */
             created: string;
@@ -3961,6 +4008,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Accepted"] | components["schemas"]["Accepted"][];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getEffects: {
+        parameters: {
+            query?: {
+                source?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Effects"];
                 };
             };
             /** @description A problem */

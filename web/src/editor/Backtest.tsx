@@ -5,7 +5,8 @@ import { useTranslation } from "react-i18next";
 import { ApiError, checked, type Schemas } from "../api/client";
 import { parseJSON } from "../api/json";
 import { useWord } from "../i18n";
-import { searchPath, Status } from "../ui/bits";
+import { Status } from "../ui/bits";
+import { runPath, searchPath } from "../ui/paths";
 import { Refusal } from "./Review";
 
 const hour = 3_600_000;
@@ -78,14 +79,14 @@ function Report({ replayed, changed, undecided, dead_letters: letters, groups }:
         <Statistic title={t("Undecided")} value={undecided} />
         <Statistic title={t("Dead letters")} value={`${letters.before} → ${letters.after}`} />
       </Flex>
-      {!groups?.length && (
+      {!groups.length && (
         <Alert
           showIcon
           type={replayed ? "success" : "info"}
           title={replayed ? t("Nothing would have differed.") : t("No event in this time concerns the change.")}
         />
       )}
-      {groups?.map(({ name, count, unit, before, after, examples }, i) => (
+      {groups.map(({ name, count, unit, before, after, examples }, i) => (
         <Card size="small" key={i} title={`${name} · ${count} ${word(unit)}`}>
           <dl className="sides">
             <dt>{t("Before")}</dt>
@@ -94,8 +95,8 @@ function Report({ replayed, changed, undecided, dead_letters: letters, groups }:
             <Side outcome={after} />
             <dt>{t("For example")}</dt>
             <dd>
-              {examples?.map(({ key, run, event }, n) => (
-                <a key={n} className="mono" target="_blank" href={run ? `/runs/${run}` : searchPath(event?.id ?? key ?? "")}>
+              {examples.map(({ key, run, event }, n) => (
+                <a key={n} className="mono" target="_blank" href={run ? runPath(run) : searchPath(event?.id ?? key ?? "")}>
                   {key || run || event?.id}
                 </a>
               ))}
@@ -112,7 +113,7 @@ function Side({ outcome }: { outcome?: Schemas["Outcome"] }) {
   if (!outcome) return <dd className="quiet">{t("Nothing happens")}</dd>;
   return (
     <dd>
-      <Status of={outcome.end} /> <span>{outcome.path?.join(" → ")}</span>
+      <Status of={outcome.end} /> <span>{outcome.path.join(" → ")}</span>
       {outcome.unanswered && <Tag>{t("Stopped at {{step}}, which has no answer.", { step: outcome.unanswered })}</Tag>}
     </dd>
   );

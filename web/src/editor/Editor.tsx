@@ -4,14 +4,15 @@ import { App, Button, Modal, Tag } from "antd";
 import { useEffect, useEffectEvent, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { Link, useBlocker, useNavigate } from "react-router";
-import type { Schemas } from "../api/client";
+import { api, type Schemas } from "../api/client";
 import { useRole } from "../api/session";
 import { useWord } from "../i18n";
-import { definitionPath, Heading } from "../ui/bits";
+import { Heading } from "../ui/bits";
+import { Ask } from "../ui/forms";
+import { definitionPath } from "../ui/paths";
 import { DraftContext, useSource } from "./draft";
 import "./editor.css";
 import { Save } from "./Save";
-import { at, textOf } from "./value";
 import { Versions } from "./Versions";
 import { Workbench } from "./Workbench";
 
@@ -39,6 +40,7 @@ export function Editor({ opened, onTrial }: Props) {
   const [dialog, setDialog] = useState<"save" | "versions">();
   const unsaved = draft.text !== stored.source;
 
+  // The moves that follow a save or a delete carry a state, and are let through.
   const blocker = useBlocker(
     ({ currentLocation: from, nextLocation: to }) => unsaved && from.pathname !== to.pathname && !to.state,
   );
@@ -73,9 +75,10 @@ export function Editor({ opened, onTrial }: Props) {
     settle(saved.version, draft.text);
     void navigate(definitionPath(saved.kind, saved.name), { replace: true, state: "saved" });
   };
-  // A text that is given another name is saved as a new definition.
-  const named = { kind: textOf(at(draft.root, ["kind"])) || kind, name: textOf(at(draft.root, ["name"])) || name };
-  const base = { ...named, version: named.kind === kind && named.name === name ? version : 0 };
+  const remove = async () => {
+    await api.DELETE("/api/v1/definitions/{kind}/{name}", { params: { path: { kind, name } } });
+    await navigate("/definitions", { replace: true, state: "deleted" });
+  };
 
   const controls = (
     <>
@@ -84,6 +87,11 @@ export function Editor({ opened, onTrial }: Props) {
           <Button icon={<UndoOutlined />} title={t("Undo")} aria-label={t("Undo")} disabled={!undo} onClick={undo} />
           <Button icon={<RedoOutlined />} title={t("Redo")} aria-label={t("Redo")} disabled={!redo} onClick={redo} />
         </>
+      )}
+      {editor && version > 0 && (
+        <Ask label={t("Delete")} button={{ danger: true }} submit={remove}>
+          <p>{t("{{name}} is taken out of force. Runs that have begun finish, and its versions are kept.", { name })}</p>
+        </Ask>
       )}
       <Button icon={<HistoryOutlined aria-hidden />} disabled={!version} onClick={() => setDialog("versions")}>
         {t("Versions")}
@@ -110,7 +118,7 @@ export function Editor({ opened, onTrial }: Props) {
         </Heading>
         <Workbench kind={kind} stored={version ? stored.source : ""} onType={type} />
       </div>
-      {dialog === "save" && <Save source={draft.text} base={base} onSaved={onSaved} onClose={() => setDialog(undefined)} />}
+      {dialog === "save" && <Save source={draft.text} stored={stored} onSaved={onSaved} onClose={() => setDialog(undefined)} />}
       {dialog === "versions" && (
         <Versions
           kind={kind}

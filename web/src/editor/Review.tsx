@@ -19,7 +19,7 @@ const marks: Record<string, string> = { "+": "added", "-": "removed", "@": "quie
 export function Changes({ saved }: { saved: Schemas["Saved"] }) {
   const { t } = useTranslation();
   const word = useWord();
-  const changed = saved.definitions?.filter(({ changed }) => changed) ?? [];
+  const changed = saved.definitions.filter(({ changed }) => changed);
   if (!changed.length) return <Alert type="info" showIcon title={t("This is the same as the version in force.")} />;
   return changed.map(({ kind, name, diff, touches }) => (
     <div className="stack" key={`${kind}/${name}`}>

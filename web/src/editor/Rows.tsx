@@ -1,12 +1,13 @@
 import { ArrowUpOutlined, DeleteOutlined } from "@ant-design/icons";
 import { Button, Flex, Table } from "antd";
+import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { Schemas } from "../api/client";
 import { useDraft } from "./draft";
 import { Field } from "./Field";
 import { IconButton, TextInput } from "./inputs";
 import { useSchema } from "./schema";
-import { statesIn } from "./states";
+import { rowOffers } from "./states";
 import { at, listOf, textOf, typed } from "./value";
 import { set, swap } from "./yaml";
 
@@ -16,13 +17,19 @@ interface Props {
   onPick: (index?: number) => void;
 }
 
+/** A row has four controls, and hundreds of rows would make every key slow. */
+const pageSize = 25;
+
 /** A machine's table of transitions. */
 export function Rows({ picked, findings, onPick }: Props) {
   const { t } = useTranslation();
   const { root, edit } = useDraft();
   const properties = useSchema().data?.definitions?.Transition?.properties;
-  const to = statesIn(root).map(({ name }) => name);
-  const offers = { to, from: ["start", "any", ...to] };
+  const offers = rowOffers(root);
+  // The table turns to the row that is picked, such as one that was just added.
+  const [turned, setTurned] = useState({ page: 1, picked: undefined as number | undefined });
+  if (picked !== turned.picked)
+    setTurned({ page: picked === undefined ? turned.page : 1 + Math.floor(picked / pageSize), picked });
   const column = (name: string, title: string, width: string) => ({
     title,
     width,
@@ -37,10 +44,15 @@ export function Rows({ picked, findings, onPick }: Props) {
     <Table
       className="rows"
       size="small"
-
       tableLayout="fixed"
       rowKey="index"
-      pagination={false}
+      pagination={{
+        pageSize,
+        current: turned.page,
+        hideOnSinglePage: true,
+        showSizeChanger: false,
+        onChange: (page) => setTurned({ page, picked }),
+      }}
       dataSource={listOf(at(root, ["transitions"])).map((_, index) => ({ index }))}
       rowClassName={({ index }) => (index === picked ? "ant-table-row-selected" : "")}
       columns={[

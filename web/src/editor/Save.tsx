@@ -2,25 +2,35 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { Alert, Button, Flex, InputNumber, Modal, Radio, Skeleton, Steps } from "antd";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
-import { api, body, hasStatus, type Schemas } from "../api/client";
+import { memberOf, useCanary } from "../api/canary";
+import { api, asYAML, body, hasStatus, type Schemas } from "../api/client";
 import { Backtest } from "./Backtest";
-import { asYAML, useCanary } from "./draft";
 import { Changes, Refusal } from "./Review";
+import { at, textOf } from "./value";
+import { read } from "./yaml";
 
 interface Props {
   source: string;
-  /** The version that the text began as, which is 0 for a new definition. */
-  base: { kind: string; name: string; version: number };
+  /** What the text began as. A new definition has version 0. */
+  stored: { kind: string; name: string; version: number };
   onSaved: (saved: Schemas["SavedDefinition"]) => void;
   onClose: () => void;
 }
 
+/** A text that is given another name is saved as a new definition. */
+function baseOf(source: string, stored: Props["stored"]): Props["stored"] {
+  const root = read(source);
+  const [kind, name] = [textOf(at(root, ["kind"])) || stored.kind, textOf(at(root, ["name"])) || stored.name];
+  return { kind, name, version: kind === stored.kind && name === stored.name ? stored.version : 0 };
+}
+
 /** Takes a draft through its diff and a back-test, to a canary or to all keys. */
-export function Save({ source, base, onSaved, onClose }: Props) {
+export function Save({ source, stored, onSaved, onClose }: Props) {
   const { t } = useTranslation();
+  const [base] = useState(() => baseOf(source, stored));
   const { kind, name } = base;
   const running = useCanary().data;
-  const onTrial = running?.definitions?.some((member) => member.kind === kind && member.name === name) ?? false;
+  const onTrial = !!memberOf(running, kind, name);
   const [stage, setStage] = useState(0);
   const [version, setVersion] = useState(base.version);
   const [chosen, setChosen] = useState<number>();
@@ -42,7 +52,7 @@ export function Save({ source, base, onSaved, onClose }: Props) {
   const save = useMutation({
     mutationFn: () => put({ canary: share }),
     onSuccess: ({ definitions }) => {
-      const saved = definitions?.find((one) => one.kind === kind && one.name === name) ?? definitions?.[0];
+      const saved = definitions.find((one) => one.kind === kind && one.name === name) ?? definitions[0];
       if (saved) onSaved(saved);
     },
   });
@@ -53,8 +63,8 @@ export function Save({ source, base, onSaved, onClose }: Props) {
       body(api.GET("/api/v1/definitions/{kind}/{name}/versions", { params: { path: { kind, name }, query: { limit: 1 } } })),
     enabled: hasStatus(error, 409),
     gcTime: 0,
-  }).data?.items?.[0];
-  const changes = dryRun.data?.definitions?.some(({ changed }) => changed);
+  }).data?.items[0];
+  const changes = dryRun.data?.definitions.some(({ changed }) => changed);
 
   const footer = [
     <Button key="back" onClick={() => (stage ? setStage(stage - 1) : onClose())}>

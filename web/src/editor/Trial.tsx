@@ -3,10 +3,14 @@ import { Alert, Button, Checkbox, Form, Input } from "antd";
 import { useTranslation } from "react-i18next";
 import { api, body, type Schemas } from "../api/client";
 import { optionalJSON, showJSON } from "../api/json";
-import { History, Value as Folded } from "../pages/run/History";
+import type { Drawing } from "../graph/layout";
+import { trace } from "../graph/trace";
 import { Status } from "../ui/bits";
+import { Folded } from "../ui/Code";
 import { JsonField } from "../ui/forms";
+import { History } from "../ui/History";
 import { references } from "./condition";
+import type { CanvasProps } from "./Canvas";
 import { useDraft } from "./draft";
 import { Refusal } from "./Review";
 import { at, listOf, replaced, textOf, type Value } from "./value";
@@ -32,6 +36,24 @@ export function useTrial(source: string) {
   });
   // A path that an earlier text took would mislead.
   return { ...trial, result: trial.data?.source === source ? trial.data : undefined };
+}
+
+/** The path of a trial on a drawing: a run's steps, or an entity's states. */
+export function trialPath(
+  graph: Schemas["Graph"],
+  drawing: Drawing,
+  tried: Schemas["Tried"],
+  row?: number,
+): CanvasProps["tried"] {
+  if (graph.kind === "machine" && !row) {
+    const path = ["/start", ...(tried.entities.find(({ machine }) => machine === graph.name)?.path ?? [])];
+    return {
+      look: ({ id }) => (path.includes(id) ? { tone: "success", lit: id === path.at(-1) } : { faded: true }),
+      taken: ({ from, to }) => path.some((state, i) => state === from && path[i + 1] === to),
+    };
+  }
+  const run = tried.runs.find((run) => run.kind === graph.kind && run.name === graph.name && run.row === row);
+  return run && trace(drawing, run, run.history);
 }
 
 /** An event of the first type that the draft takes, with the fields that it reads. */
@@ -87,24 +109,24 @@ function Result({ runs, entities, dead_letters: letters, unmocked }: Schemas["Tr
   const { t } = useTranslation();
   return (
     <div className="fields" role="status">
-      {!runs?.length && !entities?.length && <Alert type="info" title={t("This event starts nothing.")} />}
-      {letters?.map((reason, i) => (
+      {!runs.length && !entities.length && <Alert type="info" title={t("This event starts nothing.")} />}
+      {letters.map((reason, i) => (
         <Alert key={i} type="warning" title={reason} />
       ))}
-      {unmocked?.map(({ step }, i) => (
+      {unmocked.map(({ step }, i) => (
         <Alert key={i} type="info" title={t("Stopped at {{step}}, which has no answer.", { step })} />
       ))}
-      {entities?.map(({ machine, key, path, data }) => (
+      {entities.map(({ machine, key, path, data }) => (
         <div key={`${machine}/${key}`}>
-          <strong>{`${machine} ${key}`}</strong> {path?.join(" → ")}
+          <strong>{`${machine} ${key}`}</strong> {path.join(" → ")}
           <Folded label={t("Data")} value={data} />
         </div>
       ))}
-      {runs?.map((run) => (
+      {runs.map((run) => (
         <div key={run.id}>
           <strong>{run.name}</strong> <span className="mono">{run.key}</span> <Status of={run.status} />
           <div className="text">{run.reason}</div>
-          <History entries={run.history?.filter(({ step, outcome }) => step && outcome !== "joined") ?? []} />
+          <History entries={run.history.filter(({ step, outcome }) => step && outcome !== "joined")} />
           <Folded label={t("Output")} value={run.output} />
         </div>
       ))}

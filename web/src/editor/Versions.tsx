@@ -5,10 +5,11 @@ import { useTranslation } from "react-i18next";
 import { api, body, type Schemas } from "../api/client";
 import { usePages } from "../api/hooks";
 import { useRole } from "../api/session";
-import { Code, When } from "../ui/bits";
+import { Code } from "../ui/Code";
 import { Ask } from "../ui/forms";
 import { Loaded } from "../ui/Loaded";
 import { PagedTable } from "../ui/PagedTable";
+import { When } from "../ui/time";
 import { Changes, Refusal } from "./Review";
 
 interface Props {
@@ -89,7 +90,7 @@ function Version({ kind, name, version, onRolledBack }: Props & { version: numbe
         ) : (
           <Skeleton active />
         );
-        const submit = async () => onRolledBack((await rollBack(false)).definitions?.[0]?.version ?? version, source);
+        const submit = async () => onRolledBack((await rollBack(false)).definitions[0]?.version ?? version, source);
         return (
           <Tabs
             size="small"
@@ -100,7 +101,7 @@ function Version({ kind, name, version, onRolledBack }: Props & { version: numbe
             tabBarExtraContent={
               <Ask
                 label={t("Roll back")}
-                button={{ size: "small", disabled: !dryRun.data?.definitions?.[0]?.changed }}
+                button={{ size: "small", disabled: !dryRun.data?.definitions[0]?.changed }}
                 submit={submit}
               >
                 {t("Version {{version}} is saved as a new version, and takes the place of the text in the editor.", { version })}

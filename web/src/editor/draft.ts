@@ -1,14 +1,14 @@
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { App } from "antd";
 import { createContext, use, useEffect, useMemo, useState } from "react";
 import { useTranslation } from "react-i18next";
-import { api, body, hasStatus, type Schemas } from "../api/client";
 import { changed, redone, undone, type History } from "./history";
 import type { Value } from "./value";
 import { read, Tangled, type Edit } from "./yaml";
 
 export interface Draft {
   text: string;
+  /** The text as it was when typing last paused. The forms and the graph show this. */
+  settled: string;
   /** Absent while the text is not valid YAML. */
   root: Value | undefined;
   readOnly: boolean;
@@ -16,7 +16,7 @@ export interface Draft {
   edit: (edit: Edit) => boolean;
 }
 
-export const DraftContext = createContext<Draft>({ text: "", root: undefined, readOnly: true, edit: () => false });
+export const DraftContext = createContext<Draft>({ text: "", settled: "", root: undefined, readOnly: true, edit: () => false });
 
 export const useDraft = () => use(DraftContext);
 
@@ -26,7 +26,13 @@ export function useSource(initial: string, readOnly: boolean) {
   const { message } = App.useApp();
   const [history, setHistory] = useState<History>({ past: [], text: initial, future: [] });
   const { text } = history;
-  const root = useMemo(() => read(text), [text]);
+  const [settled, setSettled] = useState(text);
+  if (history.typedAt === undefined && settled !== text) setSettled(text);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(text), 150);
+    return () => clearTimeout(timer);
+  }, [text]);
+  const root = useMemo(() => read(settled), [settled]);
   const edit = (edit: Edit) => {
     if (readOnly) return false;
     try {
@@ -39,7 +45,7 @@ export function useSource(initial: string, readOnly: boolean) {
     }
   };
   return {
-    draft: { text, root, readOnly, edit },
+    draft: { text, settled, root, readOnly, edit },
     type: (text: string) => {
       const now = Date.now();
       setHistory((history) => changed(history, text, now));
@@ -47,43 +53,4 @@ export function useSource(initial: string, readOnly: boolean) {
     undo: history.past.length ? () => setHistory(undone) : undefined,
     redo: history.future.length ? () => setHistory(redone) : undefined,
   };
-}
-
-/** The options that send a text as the body of a request. */
-export const asYAML = (text: string) => ({
-  body: text,
-  bodySerializer: () => text,
-  headers: { "Content-Type": "application/yaml" },
-});
-
-/** Checks the text once it has been still for a moment. The last graph stays while the text cannot be drawn. */
-export function useCheck(text: string) {
-  const [still, setStill] = useState(text);
-  useEffect(() => {
-    const timer = setTimeout(() => setStill(text), 150);
-    return () => clearTimeout(timer);
-  }, [text]);
-  const query = useQuery({
-    queryKey: ["check", still],
-    queryFn: ({ signal }) => body(api.POST("/api/v1/check", { ...asYAML(still), signal })),
-    placeholderData: keepPreviousData,
-    gcTime: 10_000,
-  });
-  const [graph, setGraph] = useState<Schemas["Graph"]>();
-  const drawn = query.data?.graphs?.[0];
-  if (drawn && drawn !== graph) setGraph(drawn);
-  return { query, graph, current: still === text && !query.isPlaceholderData };
-}
-
-/** The canary in progress, or null. */
-export function useCanary(refetchInterval?: number) {
-  return useQuery({
-    queryKey: ["canary"],
-    queryFn: () =>
-      body(api.GET("/api/v1/canary")).catch((error: unknown) => {
-        if (hasStatus(error, 404)) return null;
-        throw error;
-      }),
-    refetchInterval,
-  });
 }

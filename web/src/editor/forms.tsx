@@ -2,16 +2,16 @@ import { ArrowDownOutlined, ArrowUpOutlined, DeleteOutlined } from "@ant-design/
 import { App, Button, Flex } from "antd";
 import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
-import { useNames } from "../api/hooks";
+import { useNames } from "../api/definitions";
 import { references } from "./condition";
 import { useDraft } from "./draft";
 import { Field, Form } from "./Field";
 import { IconButton, TextInput } from "./inputs";
 import { only, useActions, useSchema, type Schema } from "./schema";
-import { renameState, statesIn, type State } from "./states";
+import { renameState, rowOffers, stateNames, type State } from "./states";
 import { pathOf, removeStep, renameStep, siblings, typeOf, type Step } from "./steps";
 import { textOf } from "./value";
-import { set, swap } from "./yaml";
+import { read, set, swap } from "./yaml";
 
 const useDefinition = (name: string) => useSchema().data?.definitions?.[name];
 
@@ -54,7 +54,7 @@ export function StepForm({ step, steps, onPick }: { step: Step; steps: Step[]; o
   const { t } = useTranslation();
   const { edit } = useDraft();
   const actions = useActions().data?.items ?? [];
-  const flows = useNames("flow").map(({ value }) => value);
+  const flows = useNames("flow").options.map(({ value }) => value);
   const type = typeOf(step.fields);
   const action = actions.find(({ name }) => name === textOf(step.fields.do));
   const exits = type === "fail" || type === "suppress" ? [] : ["next", "on_error", "on_timeout"];
@@ -124,7 +124,7 @@ export function VarsForm() {
   );
 }
 
-export function StateForm({ state, saved, onPick }: { state: State; saved: boolean; onPick: (name?: string) => void }) {
+export function StateForm({ state, stored, onPick }: { state: State; stored: string; onPick: (name?: string) => void }) {
   const { t } = useTranslation();
   const { root, edit } = useDraft();
   const path = [...state.within, state.name];
@@ -134,15 +134,15 @@ export function StateForm({ state, saved, onPick }: { state: State; saved: boole
       <Name
         label={t("State")}
         name={state.name}
-        taken={["start", "any", ...statesIn(root).map(({ name }) => name)]}
-        onRename={(to) => edit(renameState(root, state, to, saved)) && onPick(to)}
+        taken={["start", "any", ...stateNames(root)]}
+        onRename={(to) => edit(renameState(root, state, to, stateNames(read(stored)).includes(state.name))) && onPick(to)}
       >
         <IconButton label={t("Delete state")} icon={<DeleteOutlined />} onClick={() => edit(set(path, undefined)) && onPick()} />
       </Name>
       <Form
         path={path}
         schema={only(useDefinition("State"), fields)}
-        offers={{ initial: statesIn(root, [...path, "states"]).map(({ name }) => name) }}
+        offers={{ initial: stateNames(root, [...path, "states"]) }}
       />
     </div>
   );
@@ -150,7 +150,7 @@ export function StateForm({ state, saved, onPick }: { state: State; saved: boole
 
 export function RowForm({ index, onSteps }: { index: number; onSteps: () => void }) {
   const { t } = useTranslation();
-  const to = statesIn(useDraft().root).map(({ name }) => name);
+  const { root } = useDraft();
   const fields = ["from", "event", "when", "to", "role", "set", "on_done", "on_error", "description"];
   return (
     <div className="fields">
@@ -163,7 +163,7 @@ export function RowForm({ index, onSteps }: { index: number; onSteps: () => void
       <Form
         path={["transitions", index]}
         schema={only(useDefinition("Transition"), fields, ["from", "event"])}
-        offers={{ to, from: ["start", "any", ...to] }}
+        offers={rowOffers(root)}
       />
     </div>
   );

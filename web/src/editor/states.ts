@@ -12,6 +12,14 @@ export function statesIn(root: Value | undefined, within: Path = ["states"]): St
   return entriesOf(at(root, within)).flatMap(([name]) => [{ name, within }, ...statesIn(root, [...within, name, "states"])]);
 }
 
+export const stateNames = (root: Value | undefined, within?: Path) => statesIn(root, within).map(({ name }) => name);
+
+/** What a row's fields may name. */
+export function rowOffers(root: Value | undefined) {
+  const to = stateNames(root);
+  return { to, from: ["start", "any", ...to] };
+}
+
 /** The rows follow. A state that has been saved may hold entities, so the new name replaces it. */
 export function renameState(root: Value | undefined, { name, within }: State, to: string, saved: boolean): Edit {
   const rows = listOf(at(root, ["transitions"])).flatMap((row, i) => {

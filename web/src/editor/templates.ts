@@ -31,6 +31,7 @@ transitions:
   target: "host: example.com\nconcurrency: 16\n",
   hook: "type: body.type\ntoken: ${secrets.HOOK_TOKEN}\n",
   broker: "url: ${secrets.AMQP_URL}\n",
+  alert: "summary: More than one run in twenty fails.\nmeasure: failure_rate\nabove: 5%\nfor: 5m\n",
   action: "with:\n  type: object\n",
 };
 

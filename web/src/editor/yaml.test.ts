@@ -165,3 +165,11 @@ test.each([1, 2, 3, 4, 5, 6])("random edits mean what they say, and leave the re
     }
   }
 });
+
+test("a byte order mark changes no edit", () => {
+  const text = "# Why.\nkind: flow\nname: a\n";
+  const edits = [set(["key"], "payload.id"), set(["kind"], { a: "b" }), set(["kind"], undefined)];
+  for (const source of [text, text.replace("# Why.\n", "")]) {
+    for (const edit of edits) expect(edit(`\ufeff${source}`)).toBe(`\ufeff${edit(source)}`);
+  }
+});

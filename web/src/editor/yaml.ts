@@ -11,7 +11,13 @@ export class Tangled extends Error {}
 
 type Collection = YAMLMap<Scalar, Node | null> | YAMLSeq<Node>;
 
-const parse = (text: string) => parseDocument(text, { schema: "failsafe", keepSourceTokens: true });
+let parsed: { text: string; doc: Document } | undefined;
+
+/** Keeps its last answer: the text that one edit reads back is the one that the forms and the next edit begin with. */
+function parse(text: string): Document {
+  if (parsed?.text !== text) parsed = { text, doc: parseDocument(text, { schema: "failsafe", keepSourceTokens: true }) };
+  return parsed.doc;
+}
 
 /** Reads one document as Baton does. It gives nothing for a text with mistakes. */
 export function read(text: string): Value | undefined {
@@ -232,13 +238,15 @@ class Source {
   /** Where the comment lines that lead up to an item begin. */
   private commentsAbove(start: number): number {
     const line = this.lineStart(start);
-    const above = line && this.lineStart(line - 1);
+    if (this.text[line - 1] !== "\n") return start;
+    const above = this.lineStart(line - 1);
     const indent = this.text.slice(line, start);
-    return line && this.text.startsWith(`${indent}#`, above) ? this.commentsAbove(above + indent.length) : start;
+    return this.text.startsWith(`${indent}#`, above) ? this.commentsAbove(above + indent.length) : start;
   }
 
   private lineStart(offset: number): number {
-    return offset && this.text.lastIndexOf("\n", offset - 1) + 1;
+    const first = this.text.startsWith("\ufeff") ? 1 : 0; // A byte order mark is no indent.
+    return offset <= first ? offset : this.text.lastIndexOf("\n", offset - 1) + 1 || first;
   }
 
   private lineEnd(offset: number): number {

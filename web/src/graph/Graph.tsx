@@ -16,10 +16,14 @@ import {
 import "@xyflow/react/dist/style.css";
 import { useMemo, useState, type ReactNode } from "react";
 import { useTranslation } from "react-i18next";
-import type { Tone } from "../ui/tone";
+import { useWord } from "../i18n";
+import { Nothing } from "../ui/bits";
 import { useDark } from "../ui/Theme";
+import type { Tone } from "../ui/tone";
 import "./graph.css";
-import { isDot, layOut, pathThrough, type Drawing, type GraphEdge, type GraphNode, type Line } from "./layout";
+import { translated } from "./labels";
+import { isDot, layOut, lineOf, pathThrough, shapeOf } from "./layout";
+import type { Box, Drawing, GraphEdge, GraphNode, Route, Shape } from "./layout";
 
 /** How a page wants one node shown. */
 export interface Look {
@@ -29,11 +33,11 @@ export interface Look {
   faded?: boolean;
   badge?: ReactNode;
   /** Replaces the node's own second line. */
-  detail?: ReactNode;
+  detail?: string;
 }
 
 type PlaceNode = Node<{ node: GraphNode; look: Look; pick?: (node: GraphNode) => void }>;
-type LineEdge = Edge<{ line: Line; labelled: boolean }>;
+type LineEdge = Edge<{ route: Route; labelled: boolean }>;
 
 interface GraphProps extends Omit<ReactFlowProps, "nodes" | "edges" | "height"> {
   drawing: Drawing;
@@ -45,38 +49,48 @@ interface GraphProps extends Omit<ReactFlowProps, "nodes" | "edges" | "height"> 
 
 /** Below this zoom the labels cannot be read, so a large graph opens on a part. */
 const readable = 0.7;
+/** With more nodes than this, those out of view are not drawn. With fewer, Tab and the browser's search reach them all. */
+const many = 60;
+/** The layout recurses along a path, and overflows the stack at a few thousand nodes. */
+const mostNodes = 1000;
 
-export function Graph({ drawing, height, look, taken, onPick, ...flow }: GraphProps) {
+export function Graph(props: GraphProps) {
+  const { t } = useTranslation();
+  if (props.drawing.nodes.length <= mostNodes) return <Diagram {...props} />;
+  return <Nothing text={t("A graph of more than {{n}} nodes is not drawn.", { n: mostNodes })} />;
+}
+
+function Diagram({ drawing, height, look, taken, onPick, ...flow }: GraphProps) {
   const { t } = useTranslation();
   const [dark] = useDark();
-  const layout = useMemo(() => layOut(drawing), [drawing]);
+  const word = useWord();
+  const worded = useMemo(() => translated(drawing, t, word), [drawing, t, word]);
+  const shape = useMemo(() => JSON.stringify(shapeOf(worded)), [worded]);
+  const layout = useMemo(() => layOut(JSON.parse(shape) as Shape), [shape]);
   const [pointed, setPointed] = useState<string>();
-  const places = layout.nodes.map(({ node, x, y, ...size }): PlaceNode => {
-    return {
-      id: node.id,
-      type: "place",
-      position: { x, y },
-      ...size,
-      measured: size,
-      data: { node, look: look?.(node) ?? {}, pick: onPick },
-    };
+  const places = worded.nodes.map((node): PlaceNode => {
+    const { x, y, ...size } = layout.boxes.get(node.id) as Box;
+    const data = { node, look: look?.(node) ?? {}, pick: onPick };
+    return { id: node.id, type: "place", position: { x, y }, ...size, measured: size, data };
   });
+  const lit = places.find((place) => place.data.look.lit);
   const frames = layout.frames.map(({ id, x, y, ...size }): Node => {
     return { id, type: "frame", position: { x, y }, ...size, data: {}, zIndex: -1, selectable: false };
   });
-  const edges = layout.lines.map((line): LineEdge => {
-    const [{ from, to, kind }] = line.edges;
-    const near = layout.dense && [from, line.id].includes(pointed ?? places.find((place) => place.data.look.lit)?.id ?? "");
-    const on = near || (taken && line.edges.some(taken));
+  const takenLines = new Set(taken && drawing.edges.filter(taken).map(lineOf));
+  const edges = layout.routes.map((route): LineEdge => {
+    const { id, from, to, kind } = route;
+    const near = layout.dense && [from, id].includes(pointed ?? lit?.id ?? "");
+    const on = near || takenLines.has(id);
     const markerEnd = { type: MarkerType.ArrowClosed, color: on ? "var(--ant-color-primary)" : "var(--ant-color-text-tertiary)" };
     return {
-      id: line.id,
+      id,
       source: from,
       target: to,
       type: "line",
       className: `edge-${kind} ${on ? "taken" : ""}`,
       markerEnd,
-      data: { line, labelled: near || !layout.dense },
+      data: { route, labelled: near || !layout.dense },
     };
   });
   return (
@@ -92,6 +106,7 @@ export function Graph({ drawing, height, look, taken, onPick, ...flow }: GraphPr
         nodesFocusable={false}
         edgesFocusable={false}
         minZoom={0.1}
+        onlyRenderVisibleElements={places.length > many}
         onNodeMouseEnter={(_, node) => setPointed(node.id)}
         onEdgeMouseEnter={(_, edge) => setPointed(edge.id)}
         onNodeMouseLeave={() => setPointed(undefined)}
@@ -104,8 +119,8 @@ export function Graph({ drawing, height, look, taken, onPick, ...flow }: GraphPr
         }}
         onInit={async (view) => {
           await view.fitView({ maxZoom: 1, padding: 0.04 });
-          const focus = places.find((place) => place.data.look.lit) ?? places[0];
-          if (view.getZoom() >= (layout.dense ? readable / 2 : readable) || !focus) return;
+          const focus = lit ?? places[0];
+          if (view.getZoom() >= readable || !focus) return;
           await view.fitView({ nodes: [focus], minZoom: readable, maxZoom: readable });
           // Near the top of the graph, centring would leave half of the view empty.
           await view.setViewport({ ...view.getViewport(), y: Math.min(view.getViewport().y, 16) });
@@ -132,7 +147,7 @@ function Place({ data: { node, look, pick }, isConnectable }: NodeProps<PlaceNod
         <button
           type="button"
           className={`place ${classes}`}
-          title={[node.id, node.detail, node.if].filter(Boolean).join("\n")}
+          title={[...new Set([node.id, look.detail, node.detail, node.if])].filter(Boolean).join("\n")}
           aria-current={look.lit}
           onClick={() => pick?.(node)}
         >
@@ -140,7 +155,7 @@ function Place({ data: { node, look, pick }, isConnectable }: NodeProps<PlaceNod
             <strong>{node.label}</strong>
             {look.badge}
           </span>
-          <small>{look.detail ?? node.detail ?? node.if ?? node.kind}</small>
+          <small>{look.detail ?? node.detail}</small>
         </button>
       )}
       <Handle type="source" position={Position.Bottom} isConnectable={isConnectable} />
@@ -150,7 +165,7 @@ function Place({ data: { node, look, pick }, isConnectable }: NodeProps<PlaceNod
 
 function Wire({ data, markerEnd }: EdgeProps<LineEdge>) {
   if (!data) return null;
-  const { points, labels, labelAt } = data.line;
+  const { points, labels, labelAt } = data.route;
   return (
     <>
       <BaseEdge path={pathThrough(points)} markerEnd={markerEnd} />

@@ -4,10 +4,7 @@ import type { Schemas } from "../api/client";
 export type GraphNode = Schemas["GraphNode"];
 export type GraphEdge = Schemas["GraphEdge"];
 
-export interface Drawing {
-  nodes: GraphNode[] | null;
-  edges: GraphEdge[] | null;
-}
+export type Drawing = Pick<Schemas["Graph"], "nodes" | "edges">;
 
 export interface Point {
   x: number;
@@ -22,22 +19,36 @@ export interface Box extends Point {
 /** All the edges of one kind from one node to another, drawn as one line. */
 export interface Line {
   id: string;
-  edges: [GraphEdge, ...GraphEdge[]];
+  from: string;
+  to: string;
+  kind: string;
   labels: string[];
-  points: Point[];
-  labelAt: Point;
 }
 
+/** All that a layout depends on. Most edits leave it as it is, and then nothing is laid out again. */
+export interface Shape {
+  nodes: { id: string; parent?: string; width: number; height: number }[];
+  lines: Line[];
+  /** A state diagram has too many edges to make room for all their labels. They show when pointed at. */
+  dense: boolean;
+}
+
+export type Route = Line & { points: Point[]; labelAt: Point };
+
 export interface Layout {
-  nodes: (Box & { node: GraphNode })[];
+  boxes: Map<string, Box>;
   /** The boxes around steps and states that hold others, outermost first. */
   frames: (Box & { id: string })[];
-  lines: Line[];
-  /** Whether the labels of the lines have no room of their own. */
+  routes: Route[];
   dense: boolean;
 }
 
 export const isDot = (node: GraphNode) => ["start", "end", "join"].includes(node.kind);
+
+/** The step that a node is, undoes or ends. */
+export const stepOf = ({ id, kind }: GraphNode) => (kind === "undo" || kind === "join" ? id.slice(0, id.lastIndexOf("/")) : id);
+
+export const lineOf = ({ from, to, kind }: GraphEdge) => JSON.stringify([from, to, kind]);
 
 const labelWidth = 170;
 
@@ -46,41 +57,52 @@ function widthOf(text: string): number {
   return [...text].reduce((sum, char) => sum + (char > "\u2e7f" ? 11 : 6), 8);
 }
 
-export function layOut(drawing: Drawing): Layout {
-  const nodes = drawing.nodes ?? [];
+export function shapeOf({ nodes, edges }: Drawing): Shape {
+  const dense = edges.some((edge) => edge.kind === "transition");
+  const sizeOf = (node: GraphNode) => {
+    if (isDot(node)) return { width: 16, height: 16 };
+    // A state diagram spreads sideways, so a state is only as wide as its name and a count.
+    return dense
+      ? { width: Math.min(176, Math.max(104, 36 + 1.35 * widthOf(node.label))), height: 42 }
+      : { width: 176, height: 48 };
+  };
+  const lines = new Map<string, Line>();
+  for (const edge of edges) {
+    const { from, to, kind, label } = edge;
+    if (kind === "stay") continue; // The table shows rows that stay.
+    const id = lineOf(edge);
+    const line = lines.get(id) ?? { id, from, to, kind, labels: [] };
+    if (label && !line.labels.includes(label)) line.labels.push(label);
+    lines.set(id, line);
+  }
+  return {
+    nodes: nodes.map((node) => ({ id: node.id, parent: node.parent, ...sizeOf(node) })),
+    lines: [...lines.values()],
+    dense,
+  };
+}
+
+export function layOut({ nodes, lines, dense }: Shape): Layout {
   const g = new dagre.graphlib.Graph({ compound: true, multigraph: true });
-  // A state diagram has too many edges to make room for all their labels. They show when pointed at.
-  const dense = drawing.edges?.some((edge) => edge.kind === "transition") ?? false;
-  g.setGraph({ nodesep: 22, ranksep: dense ? 18 : 30, edgesep: 10 });
+  g.setGraph({ nodesep: dense ? 14 : 22, ranksep: dense ? 18 : 30, edgesep: dense ? 6 : 10 });
 
   // dagre joins no edge to a frame, so a parent is a node of its own inside its frame.
   const parents = new Set(nodes.map((node) => node.parent));
   const frameOf = (id: string) => `${id}/frame`;
-  for (const node of nodes) {
-    g.setNode(node.id, isDot(node) ? { width: 16, height: 16 } : { width: 176, height: dense ? 42 : 48 });
-    const outermost = parents.has(node.id) ? frameOf(node.id) : node.id;
-    if (outermost !== node.id) {
+  for (const { id, parent, width, height } of nodes) {
+    g.setNode(id, { width, height });
+    const outermost = parents.has(id) ? frameOf(id) : id;
+    if (outermost !== id) {
       g.setNode(outermost, {});
-      g.setParent(node.id, outermost);
+      g.setParent(id, outermost);
     }
-    if (node.parent) g.setParent(outermost, frameOf(node.parent));
+    if (parent) g.setParent(outermost, frameOf(parent));
   }
-
-  const lines = new Map<string, Pick<Line, "id" | "edges" | "labels">>();
-  for (const edge of drawing.edges ?? []) {
-    if (edge.from === edge.to && edge.kind === "stay") continue; // The table shows rows that stay.
-    const id = JSON.stringify([edge.from, edge.to, edge.kind]);
-    const line = lines.get(id);
-    if (line) line.edges.push(edge);
-    else lines.set(id, { id, edges: [edge], labels: [] });
-  }
-  for (const line of lines.values()) {
-    const [{ from, to, kind }] = line.edges;
-    line.labels = [...new Set(line.edges.flatMap((edge) => edge.label ?? []))];
+  for (const { id, from, to, kind, labels } of lines) {
     const room = dense
       ? { width: 1, height: 1 }
-      : { width: Math.min(labelWidth, Math.max(0, ...line.labels.map(widthOf))), height: 15 * line.labels.length };
-    g.setEdge(from, to, { ...room, labelpos: "c", weight: kind === "next" ? 3 : 1 }, line.id);
+      : { width: Math.min(labelWidth, Math.max(0, ...labels.map(widthOf))), height: 15 * labels.length };
+    g.setEdge(from, to, { ...room, labelpos: "c", weight: kind === "next" ? 3 : 1 }, id);
   }
   dagre.layout(g);
 
@@ -90,14 +112,10 @@ export function layOut(drawing: Drawing): Layout {
   };
   return {
     dense,
-    nodes: nodes.map((node) => ({ ...boxOf(node.id), node })),
-    frames: nodes.filter((node) => parents.has(node.id)).map((node) => ({ ...boxOf(frameOf(node.id)), id: frameOf(node.id) })),
-    lines: [...lines.values()].map((line) => {
-      const {
-        points,
-        x = 0,
-        y = 0,
-      } = g.edge(line.edges[0].from, line.edges[0].to, line.id) as Partial<Point> & { points: Point[] };
+    boxes: new Map(nodes.map(({ id }) => [id, boxOf(id)])),
+    frames: nodes.filter(({ id }) => parents.has(id)).map(({ id }) => ({ ...boxOf(frameOf(id)), id: frameOf(id) })),
+    routes: lines.map((line) => {
+      const { points, x = 0, y = 0 } = g.edge(line.from, line.to, line.id) as Partial<Point> & { points: Point[] };
       return { ...line, points, labelAt: { x, y } };
     }),
   };

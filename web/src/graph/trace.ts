@@ -1,12 +1,12 @@
-import type { Schemas } from "../../api/client";
-import type { Look } from "../../graph/Graph";
-import type { Drawing, GraphEdge, GraphNode } from "../../graph/layout";
-import { toneOf } from "../../ui/tone";
+import type { Schemas } from "../api/client";
+import type { Look } from "./Graph";
+import type { Drawing, GraphEdge, GraphNode } from "./layout";
+import { toneOf } from "../ui/tone";
 
 type Entry = Schemas["Entry"];
 
 /** Works out from a run's history which nodes it has been to and which edges it took. */
-export function trace(drawing: Drawing, run: Pick<Schemas["Run"], "status" | "waiting">, history: Entry[]) {
+export function trace(drawing: Pick<Drawing, "edges">, run: Pick<Schemas["Run"], "status" | "waiting">, history: Entry[]) {
   const visits = new Map<string, Entry[]>();
   for (const entry of history) {
     if (!entry.step || entry.flow || entry.outcome === "joined") continue;
@@ -38,7 +38,7 @@ export function trace(drawing: Drawing, run: Pick<Schemas["Run"], "status" | "wa
         return had(from, "succeeded", "skipped");
     }
   };
-  const ends = new Set(drawing.edges?.filter(left).map((edge) => edge.to));
+  const ends = new Set(drawing.edges.filter(left).map((edge) => edge.to));
   const reached = (id: string) =>
     visits.has(id) ||
     current.has(id) ||
@@ -48,7 +48,7 @@ export function trace(drawing: Drawing, run: Pick<Schemas["Run"], "status" | "wa
 
   return {
     taken: (edge: GraphEdge) => left(edge) && reached(edge.to),
-    look: ({ id }: GraphNode): Look => {
+    look: ({ id }: Pick<GraphNode, "id">): Look => {
       const outcome = visits.get(id)?.at(-1)?.outcome ?? (current.has(id) ? run.status : "");
       return { tone: toneOf(outcome), lit: current.has(id), faded: !reached(id) };
     },

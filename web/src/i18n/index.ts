@@ -1,6 +1,7 @@
 import dayjs from "dayjs";
 import "dayjs/locale/zh-cn";
 import i18next from "i18next";
+import { useCallback } from "react";
 import { initReactI18next, useTranslation } from "react-i18next";
 import editor from "./zh-editor.json";
 import pages from "./zh.json";
@@ -40,8 +41,11 @@ export function setLanguage(language: Language) {
 /** Translates a word of the API, such as a status. One that a later server adds stays as it is. */
 export function useWord(): (word: string) => string {
   const { t } = useTranslation();
-  return (word) => {
-    const text = word.replaceAll("_", " ");
-    return Object.hasOwn(zh, text) ? t(text as Text) : text;
-  };
+  return useCallback(
+    (word) => {
+      const text = word.replaceAll("_", " ");
+      return Object.hasOwn(zh, text) ? t(text as Text) : text;
+    },
+    [t],
+  );
 }

@@ -1,11 +1,13 @@
 import { App, Card, Form, Input, Select, Typography } from "antd";
 import { useTranslation } from "react-i18next";
 import { api, body, type Schemas } from "../api/client";
+import { useNames } from "../api/definitions";
 import { usePages } from "../api/hooks";
 import { useWord } from "../i18n";
-import { Heading, When } from "../ui/bits";
+import { Heading } from "../ui/bits";
 import { Ask } from "../ui/forms";
 import { PagedTable } from "../ui/PagedTable";
+import { When } from "../ui/time";
 
 const roles = ["sender", "worker", "viewer", "operator", "editor", "admin"];
 
@@ -25,6 +27,7 @@ export default function Admin() {
           columns={[
             { title: t("Name"), dataIndex: "name" },
             { title: t("Role"), render: (_, { role }) => word(role) },
+            { title: t("Actions"), render: (_, { actions }) => actions?.join(", ") },
             { title: t("Created"), render: (_, { created }) => <When at={created} /> },
             { title: t("By"), dataIndex: "by" },
             { title: t("Expires"), render: (_, { expires }) => (expires ? <When at={expires} /> : t("never")) },
@@ -84,9 +87,23 @@ function NewToken() {
       <Form.Item name="role" label={t("Role")}>
         <Select options={roles.map((value) => ({ value, label: word(value) }))} />
       </Form.Item>
+      <ServedActions />
       <Form.Item name="expires_in" label={t("Expires after (optional)")}>
         <Input placeholder="90d" />
       </Form.Item>
     </Ask>
+  );
+}
+
+/** Only a worker's token names actions. They may be new, since their worker announces them. */
+function ServedActions() {
+  const { t } = useTranslation();
+  const role = Form.useWatch<string>("role");
+  const { options } = useNames("action");
+  if (role !== "worker") return null;
+  return (
+    <Form.Item name="actions" label={t("Actions that it may serve")} preserve={false} rules={[{ required: true }]}>
+      <Select mode="tags" options={options} tokenSeparators={[",", "，"]} notFoundContent={null} />
+    </Form.Item>
   );
 }

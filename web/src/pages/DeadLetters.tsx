@@ -4,10 +4,12 @@ import { useTranslation } from "react-i18next";
 import { api, body, type Schemas } from "../api/client";
 import { useChange, usePages } from "../api/hooks";
 import { useRole } from "../api/session";
-import { Code, Heading, Json, When } from "../ui/bits";
+import { Heading } from "../ui/bits";
+import { Code, Json } from "../ui/Code";
 import { Ask } from "../ui/forms";
 import { Loaded } from "../ui/Loaded";
 import { PagedTable } from "../ui/PagedTable";
+import { When } from "../ui/time";
 
 export default function DeadLetters() {
   const { t } = useTranslation();
@@ -68,18 +70,18 @@ function Contents({ id }: { id: string }) {
           <div className="columns">
             <Code text={showBytes(raw.body) || t("The body is empty.")} />
             <Json value={raw.envelope} />
-            <Typography.Link download={`${id}.bin`} href={`data:application/octet-stream;base64,${raw.body ?? ""}`}>
+            <Typography.Link download={`${id}.bin`} href={`data:application/octet-stream;base64,${raw.body}`}>
               {t("Download the bytes")}
             </Typography.Link>
           </div>
         ) : (
-          <Json value={payload ?? null} />
+          <Json value={payload} />
         )
       }
     </Loaded>
   );
 }
 
-function showBytes(base64: string | null): string {
-  return new TextDecoder().decode(Uint8Array.from(atob(base64 ?? ""), (char) => char.charCodeAt(0)));
+function showBytes(base64: string): string {
+  return new TextDecoder().decode(Uint8Array.from(atob(base64), (char) => char.charCodeAt(0)));
 }

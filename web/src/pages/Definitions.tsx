@@ -1,14 +1,18 @@
-import { Card, Form, Input, Select, Tabs } from "antd";
+import { Card, Form, Input, Select, Table, Tabs } from "antd";
+import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { Link, useNavigate } from "react-router";
-import { api, type Schemas } from "../api/client";
-import { useFilters, usePages } from "../api/hooks";
+import type { Schemas } from "../api/client";
+import { useDefinitions } from "../api/definitions";
+import { live, useFilters } from "../api/hooks";
 import { useRole } from "../api/session";
 import { kinds } from "../editor/templates";
 import { useWord } from "../i18n";
-import { definitionPath, Heading, When } from "../ui/bits";
+import { Heading, Nothing } from "../ui/bits";
 import { Ask } from "../ui/forms";
-import { PagedTable } from "../ui/PagedTable";
+import { Loaded } from "../ui/Loaded";
+import { definitionPath } from "../ui/paths";
+import { When } from "../ui/time";
 import { Canary } from "./definitions/Canary";
 
 export default function Definitions() {
@@ -17,8 +21,18 @@ export default function Definitions() {
   const navigate = useNavigate();
   const editor = useRole("editor");
   const [{ kind }, setFilters] = useFilters("kind");
-  const definitions = usePages(["definitions", kind], (cursor) =>
-    api.GET("/api/v1/definitions", { params: { query: { kind, cursor } } }),
+  const [sought, setSought] = useState("");
+  const definitions = useDefinitions({ refetchInterval: 5 * live });
+  const fits = (one: Schemas["Definition"]) =>
+    (!kind || one.kind === kind) && one.name.toLowerCase().includes(sought.trim().toLowerCase());
+  const search = (
+    <Input
+      allowClear
+      aria-label={t("Find by name")}
+      placeholder={t("Find by name")}
+      value={sought}
+      onChange={({ target }) => setSought(target.value)}
+    />
   );
   const create = (
     <Ask<{ kind: string; name: string }>
@@ -45,22 +59,29 @@ export default function Definitions() {
       <Canary />
       <Card size="small">
         <Tabs
+          tabBarExtraContent={search}
           activeKey={kind ?? "all"}
           onChange={(key) => setFilters({ kind: key === "all" ? undefined : key })}
           items={["all", ...kinds].map((key) => ({ key, label: word(key) }))}
         />
-        <PagedTable<Schemas["Definition"]>
-          query={definitions}
-          rowKey={({ kind, name }) => `${kind}/${name}`}
-          empty={t("Nothing is saved yet.")}
-          columns={[
-            { title: t("Name"), render: (_, { kind, name }) => <Link to={definitionPath(kind, name)}>{name}</Link> },
-            { title: t("Kind"), render: (_, { kind }) => word(kind) },
-            { title: t("Version"), dataIndex: "version" },
-            { title: t("By"), dataIndex: "by" },
-            { title: t("Updated"), render: (_, { at }) => <When at={at} /> },
-          ]}
-        />
+        <Loaded query={definitions}>
+          {(all) => (
+            <Table
+              size="small"
+              dataSource={all.filter(fits)}
+              rowKey={({ kind, name }) => `${kind}/${name}`}
+              pagination={{ pageSize: 50, hideOnSinglePage: true, showSizeChanger: false }}
+              locale={{ emptyText: <Nothing text={all.length ? t("No definition matches.") : t("Nothing is saved yet.")} /> }}
+              columns={[
+                { title: t("Name"), render: (_, { kind, name }) => <Link to={definitionPath(kind, name)}>{name}</Link> },
+                { title: t("Kind"), render: (_, { kind }) => word(kind) },
+                { title: t("Version"), dataIndex: "version" },
+                { title: t("By"), dataIndex: "by" },
+                { title: t("Updated"), render: (_, { at }) => <When at={at} /> },
+              ]}
+            />
+          )}
+        </Loaded>
       </Card>
     </>
   );

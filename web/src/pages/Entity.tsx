@@ -7,10 +7,13 @@ import { live, useFilters } from "../api/hooks";
 import { optionalJSON } from "../api/json";
 import { useRole } from "../api/session";
 import { useWord } from "../i18n";
-import { Heading, Json, machinePath, RunLink, searchPath, Status, When } from "../ui/bits";
+import { Heading, RunLink, Status } from "../ui/bits";
+import { Json } from "../ui/Code";
 import { Ask, JsonField } from "../ui/forms";
 import { Loaded } from "../ui/Loaded";
-import { Value } from "./run/History";
+import { machinePath, searchPath } from "../ui/paths";
+import { When } from "../ui/time";
+import { Moves, newestMoves } from "./entity/Moves";
 
 type Detail = Schemas["EntityDetail"];
 
@@ -22,7 +25,11 @@ export default function Entity() {
   const query = useQuery({
     queryKey: ["entity", name, key],
     queryFn: () =>
-      body(api.GET("/api/v1/machines/{name}/{key}", { params: { path: { name, key }, query: { newest: true, limit: 500 } } })),
+      body(
+        api.GET("/api/v1/machines/{name}/{key}", {
+          params: { path: { name, key }, query: { newest: true, limit: newestMoves } },
+        }),
+      ),
     refetchInterval: live,
   });
   return (
@@ -60,11 +67,7 @@ export default function Entity() {
                 </Card>
               </div>
               <Card size="small" title={t("History, newest first")}>
-                <ol className="timeline">
-                  {entity.history.toReversed().map((move, i) => (
-                    <Move key={i} move={move} />
-                  ))}
-                </ol>
+                <Moves key={`${name}/${key}`} path={{ name, key }} newest={entity.history} />
               </Card>
             </div>
           </>
@@ -78,37 +81,18 @@ function Facts({ entity }: { entity: Detail }) {
   const { t } = useTranslation();
   const word = useWord();
   const facts = [
-    { label: t("State"), children: entity.path?.join(" › ") },
+    { label: t("State"), children: entity.path.join(" › ") },
     { label: t("Since"), children: <When at={entity.since} /> },
     ...Object.entries(entity.views ?? {}).map(([audience, view]) => ({ label: `${t("View")} ${audience}`, children: view })),
-    ...(entity.timers ?? []).map((timer) => ({
+    ...entity.timers.map((timer) => ({
       label: `${word(timer.kind)} (${timer.state})`,
       children: <When at={timer.at} />,
     })),
-    ...(entity.held ?? []).map((held) => ({ label: t("Held event"), children: held.type })),
+    ...entity.held.map((held) => ({ label: t("Held event"), children: held.type })),
     ...(entity.run ? [{ label: t("Steps under way"), children: <RunLink id={entity.run} /> }] : []),
-    { label: t("Takes now"), children: entity.allowed?.join(", ") || "–" },
+    { label: t("Takes now"), children: entity.allowed.join(", ") || "–" },
   ];
   return <Descriptions size="small" column={1} items={facts} />;
-}
-
-function Move({ move }: { move: Schemas["Move"] }) {
-  const { t } = useTranslation();
-  return (
-    <li>
-      <div className="line">
-        {move.event && <strong>{move.event}</strong>}
-        <Status of={move.outcome} />
-        <span>{[move.from, move.to].filter(Boolean).join(" → ")}</span>
-        <When at={move.at} exact />
-      </div>
-      <div className="text">{move.reason}</div>
-      <div className="quiet">
-        {move.by ?? move.source} {move.run && <RunLink id={move.run} />}
-      </div>
-      <Value label={t("Data")} value={move.set} />
-    </li>
-  );
 }
 
 function SendEvent({ machine, entity }: { machine: string; entity: Detail }) {
@@ -119,9 +103,9 @@ function SendEvent({ machine, entity }: { machine: string; entity: Detail }) {
       body: { type, data: optionalJSON(data) ?? {} },
     });
   return (
-    <Ask label={t("Send event")} button={{ type: "primary", disabled: !entity.allowed?.length }} submit={send}>
+    <Ask label={t("Send event")} button={{ type: "primary", disabled: !entity.allowed.length }} submit={send}>
       <Form.Item name="type" label={t("Event")} rules={[{ required: true }]}>
-        <Select options={entity.allowed?.map((value) => ({ value }))} />
+        <Select options={entity.allowed.map((value) => ({ value }))} />
       </Form.Item>
       <JsonField name="data" label={t("Data")} example="{}" />
     </Ask>

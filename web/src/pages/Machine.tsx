@@ -6,9 +6,11 @@ import { api, body, type Schemas } from "../api/client";
 import { live, useFilters, usePages } from "../api/hooks";
 import { Graph, type Look } from "../graph/Graph";
 import { useGraph } from "../graph/useGraph";
-import { definitionPath, duration, entityPath, Heading, Status, When } from "../ui/bits";
+import { Heading, Status } from "../ui/bits";
 import { Loaded } from "../ui/Loaded";
 import { PagedTable } from "../ui/PagedTable";
+import { definitionPath, entityPath } from "../ui/paths";
+import { duration, When } from "../ui/time";
 
 type Count = Schemas["StateCount"];
 
@@ -33,7 +35,7 @@ export default function Machine() {
           lit: count.state === state,
           tone: count.overdue ? "warning" : count.entities ? "processing" : "default",
           badge: <Badge count={count.entities} overflowCount={999_999} color="var(--ant-color-primary)" />,
-          detail: [t("{{in}} in · {{out}} out", count), count.overdue && t("{{n}} overdue", { n: count.overdue })]
+          detail: [count.overdue && t("{{n}} overdue", { n: count.overdue }), t("{{in}} in · {{out}} out", count)]
             .filter(Boolean)
             .join(" · "),
         }
@@ -45,6 +47,7 @@ export default function Machine() {
       </Checkbox>
       <Select
         allowClear
+        showSearch={{ optionFilterProp: ["value", "label"] }}
         size="small"
         aria-label={t("State")}
         placeholder={t("State")}
@@ -116,7 +119,7 @@ function Counts({ states }: { states: Count[] }) {
         {
           title: t("State"),
           render: (_, { state, label, path }) => (
-            <span style={{ paddingLeft: 18 * ((path?.length ?? 1) - 1) }}>
+            <span style={{ paddingLeft: 18 * (path.length - 1) }}>
               {label} <span className="quiet">{state}</span>
             </span>
           ),

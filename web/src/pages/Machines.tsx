@@ -3,8 +3,9 @@ import { useTranslation } from "react-i18next";
 import { Link } from "react-router";
 import { api, type Schemas } from "../api/client";
 import { usePages } from "../api/hooks";
-import { Heading, machinePath } from "../ui/bits";
+import { Heading } from "../ui/bits";
 import { PagedTable } from "../ui/PagedTable";
+import { machinePath } from "../ui/paths";
 
 export default function Machines() {
   const { t } = useTranslation();
@@ -20,7 +21,7 @@ export default function Machines() {
           columns={[
             { title: t("Name"), width: 220, render: (_, { name }) => <Link to={machinePath(name)}>{name}</Link> },
             { title: t("Version"), dataIndex: "version", width: 100 },
-            { title: t("States"), render: (_, { states }) => states?.join(", ") },
+            { title: t("States"), ellipsis: true, render: (_, { states }) => states.join(", ") },
           ]}
         />
       </Card>

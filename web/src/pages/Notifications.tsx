@@ -1,10 +1,11 @@
 import { Card, Select, Tabs } from "antd";
 import { useTranslation } from "react-i18next";
 import { api } from "../api/client";
-import { useFilters, useNames, usePages } from "../api/hooks";
+import { useNames } from "../api/definitions";
+import { useFilters, usePages } from "../api/hooks";
 import { useRole } from "../api/session";
-import { Heading } from "../ui/bits";
-import { Nothing } from "../ui/PagedTable";
+import { Heading, Nothing } from "../ui/bits";
+import { Loaded } from "../ui/Loaded";
 import { Blocklist } from "./notifications/Blocklist";
 import { Inbox } from "./notifications/Inbox";
 import { ChannelTest, Preview } from "./notifications/Rehearse";
@@ -33,16 +34,16 @@ export default function Notifications() {
 
 function Sent() {
   const { t } = useTranslation();
-  const names = useNames("notification");
-  const [{ name = names[0]?.value }, setFilters] = useFilters("name");
-  if (!name) return <Nothing text={t("No notification is defined yet.")} />;
+  const { query, options } = useNames("notification");
+  const [{ name = options[0]?.value }, setFilters] = useFilters("name");
+  if (!name) return <Loaded query={query}>{() => <Nothing text={t("No notification is defined yet.")} />}</Loaded>;
   return (
     <div className="stack">
       <Select
         showSearch
         aria-label={t("Notification")}
         value={name}
-        options={names}
+        options={options}
         onChange={(name) => setFilters({ name })}
         style={{ width: 280 }}
       />

@@ -4,8 +4,9 @@ import type { CSSProperties } from "react";
 import { useTranslation } from "react-i18next";
 import { api, body, type Schemas } from "../api/client";
 import { live, useFilters } from "../api/hooks";
-import { duration, Heading, When } from "../ui/bits";
+import { Heading } from "../ui/bits";
 import { Loaded } from "../ui/Loaded";
+import { duration, When } from "../ui/time";
 import { Chart } from "./overview/Chart";
 import { Cluster } from "./overview/Cluster";
 import { NeedsPerson } from "./overview/NeedsPerson";
@@ -33,7 +34,7 @@ export default function Overview() {
       <Loaded query={overview}>
         {(data) => (
           <>
-            {data.alerts?.map((alert) => (
+            {data.alerts.map((alert) => (
               <Alert
                 key={alert.name}
                 type="error"
@@ -43,8 +44,8 @@ export default function Overview() {
               />
             ))}
             <NeedsPerson piles={data.needs_person} />
-            <Charts series={data.series ?? []} minutes={data.bucket_ms / 60_000} />
-            <Cluster backlogs={data.backlogs ?? []} />
+            <Charts series={data.series} minutes={data.bucket_ms / 60_000} />
+            <Cluster backlogs={data.backlogs} />
           </>
         )}
       </Loaded>

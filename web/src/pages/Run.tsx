@@ -3,13 +3,16 @@ import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { Link, useParams } from "react-router";
 import { api, type Schemas } from "../api/client";
-import { usePages } from "../api/hooks";
+import { useHistory, type Reading } from "../api/history";
 import { useRole } from "../api/session";
 import { useWord } from "../i18n";
-import { definitionPath, entityPath, Heading, Json, RunLink, searchPath, Status, When } from "../ui/bits";
+import { Heading, RunLink, Status } from "../ui/bits";
+import { Json } from "../ui/Code";
+import { History } from "../ui/History";
 import { Loaded } from "../ui/Loaded";
-import { More } from "../ui/PagedTable";
-import { History } from "./run/History";
+import { definitionPath, entityPath, searchPath } from "../ui/paths";
+import { When } from "../ui/time";
+import { Unread } from "../ui/Timeline";
 import { RunOperations } from "./run/Operations";
 import { RunGraph } from "./run/RunGraph";
 import { Waiting } from "./run/RunTable";
@@ -19,51 +22,60 @@ export default function RunPage() {
   return <Run key={id} id={id} />;
 }
 
+const ended: Schemas["Run"]["status"][] = ["succeeded", "undone", "cancelled", "suppressed", "expired"];
+
 function Run({ id }: { id: string }) {
-  const { t } = useTranslation();
-  const operator = useRole("operator");
-  const [step, setStep] = useState<string>();
-  const query = usePages(["run", id], (cursor) =>
-    api.GET("/api/v1/runs/{id}", { params: { path: { id }, query: { cursor, limit: 500 } } }),
+  const history = useHistory<Schemas["RunDetail"]>(
+    ["run", id],
+    (query) => api.GET("/api/v1/runs/{id}", { params: { path: { id }, query } }),
+    ({ status }) => !ended.includes(status),
   );
   return (
-    <Loaded query={query}>
-      {({ pages }) => {
-        const run = pages[0] as Schemas["RunDetail"];
-        const history = pages.flatMap((page) => page.history ?? []);
-        const only = step && (
-          <Tag closable onClose={() => setStep(undefined)}>
-            {step}
-          </Tag>
-        );
+    <Loaded query={history.query}>
+      {(parts) => {
+        // Only the first page has the event, and the last has the newest status.
+        const [first, last] = [parts[0]?.page, parts.at(-1)?.page];
         return (
-          <>
-            <Heading extra={operator && <RunOperations run={run} />}>
-              {run.name} <Status of={run.status} />
-            </Heading>
-            <Situation run={run} />
-            <Card size="small">
-              <Facts run={run} />
-            </Card>
-            <div className="columns">
-              <div className="stack">
-                <RunGraph run={run} history={history} onPick={setStep} />
-                <Card size="small" title={t("Payload")}>
-                  <Json value={run.payload ?? null} />
-                </Card>
-              </div>
-              <Card size="small" title={t("History")} extra={only}>
-                <History
-                  key={step}
-                  entries={history.filter((entry) => (step ? entry.step === step : entry.outcome !== "joined"))}
-                />
-                <More query={query} />
-              </Card>
-            </div>
-          </>
+          first &&
+          last && <Detail run={{ ...last, event: first.event, payload: first.payload, caused: first.caused }} history={history} />
         );
       }}
     </Loaded>
+  );
+}
+
+function Detail({ run, history }: { run: Schemas["RunDetail"]; history: Reading<Schemas["Entry"]> }) {
+  const { t } = useTranslation();
+  const operator = useRole("operator");
+  const [step, setStep] = useState<string>();
+  const shown = history.entries.filter((entry) => (step ? entry.step === step && !entry.flow : entry.outcome !== "joined"));
+  const only = step && (
+    <Tag closable onClose={() => setStep(undefined)}>
+      {step}
+    </Tag>
+  );
+  return (
+    <>
+      <Heading extra={operator && <RunOperations run={run} />}>
+        {run.name} <Status of={run.status} />
+      </Heading>
+      <Situation run={run} />
+      <Card size="small">
+        <Facts run={run} />
+      </Card>
+      <div className="columns">
+        <div className="stack">
+          <RunGraph run={run} history={history.entries} onPick={setStep} />
+          <Card size="small" title={t("Payload")}>
+            <Json value={run.payload} />
+          </Card>
+        </div>
+        <Card size="small" title={t("History")} extra={only}>
+          <Unread of={history} />
+          <History key={step} entries={shown} />
+        </Card>
+      </div>
+    </>
   );
 }
 

@@ -2,7 +2,8 @@ import { AutoComplete, Card, Flex, Input, Select } from "antd";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { api, type Schemas } from "../api/client";
-import { useFilters, useNames, usePages } from "../api/hooks";
+import { useNames } from "../api/definitions";
+import { useFilters, usePages } from "../api/hooks";
 import { useRole } from "../api/session";
 import { useWord } from "../i18n";
 import { Heading } from "../ui/bits";
@@ -28,7 +29,7 @@ export default function Runs() {
   const filter = filters as RunFilter;
   const [picked, setPicked] = useState<Schemas["Run"][]>([]);
   const operator = useRole("operator");
-  const names = [...useNames("flow"), ...useNames("machine"), ...useNames("notification")];
+  const names = useNames("flow", "machine", "notification").options;
   const runs = usePages(["runs", filter], (cursor) => api.GET("/api/v1/runs", { params: { query: { ...filter, cursor } } }));
   const narrow = (changes: typeof filters) => (setPicked([]), setFilters(changes));
   return (

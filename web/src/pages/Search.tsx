@@ -5,9 +5,11 @@ import { Link } from "react-router";
 import { api, body, type Schemas } from "../api/client";
 import { live, useFilters } from "../api/hooks";
 import { useWord } from "../i18n";
-import { entityPath, Heading, Status, When } from "../ui/bits";
+import { Heading, Nothing, Status } from "../ui/bits";
 import { Loaded } from "../ui/Loaded";
-import { Nothing } from "../ui/PagedTable";
+import { entityPath, runPath } from "../ui/paths";
+import { When } from "../ui/time";
+import { Timeline } from "../ui/Timeline";
 import { Why } from "./run/RunTable";
 
 export default function Search() {
@@ -28,7 +30,7 @@ export default function Search() {
               <Alert type="info" showIcon title={t("The story is longer. This is the part nearest to what you searched for.")} />
             )}
             <Flex gap={14} wrap>
-              {entities?.map(({ machine, key, label, state, overdue, since }) => (
+              {entities.map(({ machine, key, label, state, overdue, since }) => (
                 <Card size="small" key={`${machine}/${key}`}>
                   <Link to={entityPath(machine, key)}>
                     {machine} {key}
@@ -38,12 +40,10 @@ export default function Search() {
               ))}
             </Flex>
             <Card size="small">
-              {!timeline?.length && <Nothing text={t("Nothing has this key or id. Finished runs are deleted after a time.")} />}
-              <ol className="timeline">
-                {timeline?.map((happening, i) => (
-                  <Happening key={i} {...happening} />
-                ))}
-              </ol>
+              {!timeline.length && <Nothing text={t("Nothing has this key or id. Finished runs are deleted after a time.")} />}
+              <Timeline key={q} label={t("History")} items={timeline}>
+                {(happening) => <Happening {...happening} />}
+              </Timeline>
             </Card>
           </>
         )}
@@ -55,31 +55,29 @@ export default function Search() {
 function Happening({ at, kind, run, move, event, dead_letter: letter }: Schemas["Happening"]) {
   const word = useWord();
   return (
-    <li>
-      <div className="line">
-        <span className="quiet" style={{ width: 84 }}>
-          {word(run?.kind === "machine" ? "steps" : (run?.kind ?? kind))}
-        </span>
-        {run && (
-          <>
-            <Link to={`/runs/${run.id}`}>{run.name}</Link> <Status of={run.status} /> <Why run={run} />
-          </>
-        )}
-        {move && (
-          <>
-            <Link to={entityPath(move.machine, move.key)}>{move.machine}</Link> <strong>{move.event}</strong>
-            {move.outcome !== "moved" && <Status of={move.outcome} />}{" "}
-            {move.reason ?? [move.from, move.to].filter(Boolean).join(" → ")}
-          </>
-        )}
-        {letter && <Link to="/dead-letters">{letter.reason}</Link>}
-        {kind === "event" && (
-          <>
-            <strong>{event?.type}</strong> <span className="quiet">{event?.source}</span>
-          </>
-        )}
-        <When at={at} exact />
-      </div>
-    </li>
+    <div className="line">
+      <span className="quiet" style={{ width: 84 }}>
+        {word(run?.kind === "machine" ? "steps" : (run?.kind ?? kind))}
+      </span>
+      {run && (
+        <>
+          <Link to={runPath(run.id)}>{run.name}</Link> <Status of={run.status} /> <Why run={run} />
+        </>
+      )}
+      {move && (
+        <>
+          <Link to={entityPath(move.machine, move.key)}>{move.machine}</Link> <strong>{move.event}</strong>
+          {move.outcome !== "moved" && <Status of={move.outcome} />}{" "}
+          {move.reason ?? [move.from, move.to].filter(Boolean).join(" → ")}
+        </>
+      )}
+      {letter && <Link to="/dead-letters">{letter.reason}</Link>}
+      {kind === "event" && (
+        <>
+          <strong>{event?.type}</strong> <span className="quiet">{event?.source}</span>
+        </>
+      )}
+      <When at={at} exact />
+    </div>
   );
 }

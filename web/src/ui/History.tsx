@@ -1,16 +1,19 @@
 import { Tag } from "antd";
-import { useState } from "react";
 import { useTranslation } from "react-i18next";
-import type { Schemas } from "../../api/client";
-import { duration, Json, Status, When } from "../../ui/bits";
-import { toneOf } from "../../ui/tone";
+import type { Schemas } from "../api/client";
+import { Status } from "./bits";
+import { Folded } from "./Code";
+import { duration, When } from "./time";
+import { Timeline } from "./Timeline";
+import { toneOf } from "./tone";
 
+/** What a run did, in a server or in a trial. */
 export function History({ entries }: { entries: Schemas["Entry"][] }) {
   const { t } = useTranslation();
   return (
-    <ol className="timeline" aria-label={t("History")}>
-      {entries.map((entry, i) => (
-        <li key={i}>
+    <Timeline label={t("History")} items={entries}>
+      {(entry) => (
+        <>
           <div className="line">
             {entry.undoing && <Tag color="warning">{t("undo")}</Tag>}
             {entry.step && (
@@ -34,26 +37,13 @@ export function History({ entries }: { entries: Schemas["Entry"][] }) {
             <When at={entry.at} exact />
           </div>
           {entry.note && <div className="text">{entry.note}</div>}
-          <Value
-            label={t("Input")}
+          <Folded
+            label={entry.idempotency_key ? `${t("Input")} · ${t("Idempotency key")} ${entry.idempotency_key}` : t("Input")}
             value={entry.input}
-            note={entry.idempotency_key && `${t("Idempotency key")} ${entry.idempotency_key}`}
           />
-          <Value label={t("Output")} value={entry.output} open={toneOf(entry.outcome) === "error"} />
-        </li>
-      ))}
-    </ol>
-  );
-}
-
-/** JSON behind a label. It is laid out only when opened, since it may be large. */
-export function Value({ label, value, note, open = false }: { label: string; value: unknown; note?: string; open?: boolean }) {
-  const [shown, setShown] = useState(open);
-  if (value === undefined || value === null) return null;
-  return (
-    <details open={shown} onToggle={(event) => setShown(event.currentTarget.open)}>
-      <summary>{note ? `${label} · ${note}` : label}</summary>
-      {shown && <Json value={value} />}
-    </details>
+          <Folded label={t("Output")} value={entry.output} open={toneOf(entry.outcome) === "error"} />
+        </>
+      )}
+    </Timeline>
   );
 }

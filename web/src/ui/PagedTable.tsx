@@ -1,16 +1,14 @@
 import type { InfiniteData, UseInfiniteQueryResult } from "@tanstack/react-query";
-import { Button, Empty, Table, type TableProps } from "antd";
+import { Button, Table, type TableProps } from "antd";
 import { useTranslation } from "react-i18next";
 import type { Page } from "../api/hooks";
+import { Nothing } from "./bits";
 import { Loaded } from "./Loaded";
 
-type Pages<P> = UseInfiniteQueryResult<InfiniteData<P>>;
+export type Pages<T> = UseInfiniteQueryResult<InfiniteData<Page<T>>>;
 
-export function PagedTable<T extends object>({
-  query,
-  empty,
-  ...table
-}: { query: Pages<Page<T>>; empty: string } & TableProps<T>) {
+export function PagedTable<T extends object>({ query, empty, ...table }: { query: Pages<T>; empty: string } & TableProps<T>) {
+  const { t } = useTranslation();
   return (
     <Loaded query={query}>
       {({ pages }) => (
@@ -18,28 +16,17 @@ export function PagedTable<T extends object>({
           <Table<T>
             size="small"
             pagination={false}
-            dataSource={pages.flatMap((page) => page.items ?? [])}
+            dataSource={pages.flatMap((page) => page.items)}
             locale={{ emptyText: <Nothing text={empty} /> }}
             {...table}
           />
-          <More query={query} />
+          {query.hasNextPage && (
+            <Button block type="text" loading={query.isFetchingNextPage} onClick={() => void query.fetchNextPage()}>
+              {t("Load more")}
+            </Button>
+          )}
         </>
       )}
     </Loaded>
   );
-}
-
-export function More({ query }: { query: Pages<unknown> }) {
-  const { t } = useTranslation();
-  return (
-    query.hasNextPage && (
-      <Button block type="text" loading={query.isFetchingNextPage} onClick={() => void query.fetchNextPage()}>
-        {t("Load more")}
-      </Button>
-    )
-  );
-}
-
-export function Nothing({ text }: { text: string }) {
-  return <Empty image={Empty.PRESENTED_IMAGE_SIMPLE} description={text} />;
 }

@@ -4,25 +4,24 @@ import {
   DashboardOutlined,
   EditOutlined,
   LogoutOutlined,
-  MoonOutlined,
   PlayCircleOutlined,
   SafetyOutlined,
   SearchOutlined,
-  SunOutlined,
   WarningOutlined,
 } from "@ant-design/icons";
-import { Button, Flex, Input, Layout, Menu, Result, Typography, type InputRef } from "antd";
+import { Button, Flex, Input, Layout, Menu, Typography, type InputRef } from "antd";
 import { useEffect, useRef } from "react";
 import { useTranslation } from "react-i18next";
-import { Link, Outlet, useLocation, useNavigate, useRouteError } from "react-router";
+import { Link, Outlet, useLocation, useNavigate } from "react-router";
 import { api } from "../api/client";
 import { useChange } from "../api/hooks";
 import { useRole, useSession } from "../api/session";
-import { setLanguage, useWord } from "../i18n";
+import { useWord } from "../i18n";
 import { Loaded } from "./Loaded";
 import logo from "./logo.svg";
+import { searchPath } from "./paths";
+import { Preferences } from "./Preferences";
 import { SignIn } from "./SignIn";
-import { useDark } from "./Theme";
 
 export function Shell() {
   const { t } = useTranslation();
@@ -32,7 +31,7 @@ export function Shell() {
     <Loaded query={useSession()}>
       {(session) =>
         session === null ? (
-          <SignIn preferences={<Preferences />} />
+          <SignIn />
         ) : (
           <Layout className="shell">
             <Layout.Sider theme="light" width={184} breakpoint="lg" collapsedWidth={56}>
@@ -79,7 +78,7 @@ function Navigation() {
     <nav>
       <Menu
         mode="inline"
-        selectedKeys={["/" + useLocation().pathname.split("/")[1]]}
+        selectedKeys={[`/${useLocation().pathname.split("/")[1]}`]}
         items={places.map(({ key, icon, name }) => ({ key, icon, label: <Link to={key}>{name}</Link> }))}
       />
     </nav>
@@ -111,41 +110,8 @@ function SearchBox() {
       aria-label={t("Search")}
       placeholder={t("Business key, event id or run id")}
       onPressEnter={({ currentTarget: { value }, nativeEvent }) => {
-        if (value.trim() && !nativeEvent.isComposing) void navigate(`/search?${new URLSearchParams({ q: value.trim() })}`);
+        if (value.trim() && !nativeEvent.isComposing) void navigate(searchPath(value.trim()));
       }}
-    />
-  );
-}
-
-function Preferences() {
-  const { t, i18n } = useTranslation();
-  const [dark, setDark] = useDark();
-  const english = i18n.language === "en";
-  return (
-    <>
-      <Button type="text" onClick={() => setLanguage(english ? "zh-CN" : "en")}>
-        {english ? "中文" : "English"}
-      </Button>
-      <Button
-        type="text"
-        icon={dark ? <SunOutlined /> : <MoonOutlined />}
-        aria-label={dark ? t("Light theme") : t("Dark theme")}
-        onClick={() => setDark(!dark)}
-      />
-    </>
-  );
-}
-
-/** Stands in for a page that does not exist, or that has crashed. */
-export function Lost() {
-  const { t } = useTranslation();
-  const error = useRouteError();
-  return (
-    <Result
-      status="warning"
-      title={error ? t("This page could not be shown") : t("There is no such page")}
-      subTitle={error instanceof Error && error.message}
-      extra={<Button href="/">{t("Overview")}</Button>}
     />
   );
 }

@@ -1,11 +1,11 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { Alert, Button, Card, Flex, Form, Input, Typography } from "antd";
-import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import { api } from "../api/client";
 import logo from "./logo.svg";
+import { Preferences } from "./Preferences";
 
-export function SignIn({ preferences }: { preferences: ReactNode }) {
+export function SignIn() {
   const { t } = useTranslation();
   const queries = useQueryClient();
   const signIn = useMutation({
@@ -19,7 +19,9 @@ export function SignIn({ preferences }: { preferences: ReactNode }) {
           <h1 className="brand">
             <img src={logo} alt="" width={26} /> Baton
           </h1>
-          <span>{preferences}</span>
+          <span>
+            <Preferences />
+          </span>
         </Flex>
         <Form layout="vertical" requiredMark={false} onFinish={({ token }: { token: string }) => signIn.mutate(token)}>
           <Form.Item name="token" label={t("Token")} rules={[{ required: true }]}>

@@ -45,7 +45,7 @@ export function Ask<Values>({ label, button, children, initial, submit }: AskPro
         >
           {children}
         </Form>
-        {change.error && <Alert type="error" showIcon title={change.error.message} />}
+        {change.error && <Alert type="error" showIcon title={<span className="text">{change.error.message}</span>} />}
       </Modal>
     </>
   );

@@ -1,13 +1,15 @@
 import { Card, Flex, Form, InputNumber, Table } from "antd";
 import { useTranslation } from "react-i18next";
 import { Link } from "react-router";
+import { useCanary } from "../../api/canary";
 import { api, type Schemas } from "../../api/client";
 import { live } from "../../api/hooks";
 import { useRole } from "../../api/session";
-import { useCanary } from "../../editor/draft";
-import { definitionPath, Status, When } from "../../ui/bits";
+import { Status } from "../../ui/bits";
 import { Ask } from "../../ui/forms";
 import { Loaded } from "../../ui/Loaded";
+import { definitionPath } from "../../ui/paths";
+import { When } from "../../ui/time";
 
 /** The canary in progress, if there is one. */
 export function Canary() {
@@ -20,14 +22,14 @@ function Progress({ share, by, at, definitions, outcomes, sampled }: Schemas["Ca
   const editor = useRole("editor");
   // A change of vars shows in the runs of definitions that are not themselves on trial.
   const rows = new Map<string, Pick<Schemas["CanaryMember"], "kind" | "name"> & Partial<Schemas["CanaryMember"]>>();
-  for (const row of [...(outcomes ?? []), ...(definitions ?? [])]) rows.set(`${row.kind}/${row.name}`, row);
+  for (const row of [...outcomes, ...definitions]) rows.set(`${row.kind}/${row.name}`, row);
   const column = (side: "stable" | "canary", title: string) => ({
     title,
     width: "38%",
     render: (_: unknown, row: { kind: string; name: string; stable?: number; canary?: number }) => (
       <Outcomes
         version={row[side]}
-        of={outcomes?.filter((one) => one.side === side && one.kind === row.kind && one.name === row.name) ?? []}
+        of={outcomes.filter((one) => one.side === side && one.kind === row.kind && one.name === row.name)}
       />
     ),
   });

@@ -1,11 +1,11 @@
 import { Button, Flex, Form, Input } from "antd";
 import { useTranslation } from "react-i18next";
-import { api, hasStatus, type Schemas } from "../../api/client";
+import { api, nullOn, type Schemas } from "../../api/client";
 import { useChange, useFilters, usePages, type Page } from "../../api/hooks";
 import { useRole } from "../../api/session";
-import { When } from "../../ui/bits";
 import { Ask } from "../../ui/forms";
 import { PagedTable } from "../../ui/PagedTable";
+import { When } from "../../ui/time";
 
 type Blocked = Schemas["Blocked"];
 
@@ -13,9 +13,7 @@ const route = "/api/v1/blocklist/{address}";
 
 /** The entry for one address, however it is spelled, as a list. */
 async function find(address: string): Promise<{ data: Page<Blocked> }> {
-  const entry = await api.GET(route, { params: { path: { address } } }).catch((error: unknown) => {
-    if (!hasStatus(error, 404)) throw error;
-  });
+  const entry = await api.GET(route, { params: { path: { address } } }).catch(nullOn(404));
   return { data: { items: entry?.data ? [entry.data] : [], next: null } };
 }
 

@@ -3,8 +3,9 @@ import { useTranslation } from "react-i18next";
 import { api, type Schemas } from "../../api/client";
 import { useChange, useFilters, usePages } from "../../api/hooks";
 import { useRole } from "../../api/session";
-import { RunLink, When } from "../../ui/bits";
-import { Nothing, PagedTable } from "../../ui/PagedTable";
+import { Nothing, RunLink } from "../../ui/bits";
+import { PagedTable } from "../../ui/PagedTable";
+import { When } from "../../ui/time";
 
 export function Inbox() {
   const { t } = useTranslation();

@@ -3,11 +3,10 @@ import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import { api, body } from "../../api/client";
-import { useNames } from "../../api/hooks";
+import { useNames } from "../../api/definitions";
 import { optionalJSON } from "../../api/json";
-import { Status } from "../../ui/bits";
+import { Nothing, Status } from "../../ui/bits";
 import { JsonField } from "../../ui/forms";
-import { Nothing } from "../../ui/PagedTable";
 
 interface Values {
   name: string;
@@ -25,7 +24,7 @@ interface RehearsalProps<Result> {
 /** A form on the left, and what came of it on the right. */
 function Rehearsal<Result>({ kind, labels, send, children }: RehearsalProps<Result>) {
   const { t } = useTranslation();
-  const names = useNames(kind);
+  const names = useNames(kind).options;
   const result = useMutation({ mutationFn: ({ name, to, data }: Values) => send(name, optionalJSON(to), optionalJSON(data)) });
   return (
     <div className="columns">
@@ -59,10 +58,10 @@ export function Preview() {
       }
     >
       {({ messages }) =>
-        messages?.map((message) => (
+        messages.map((message) => (
           <Card key={message.receiver} size="small" title={message.title} extra={message.receiver}>
             <p className="text">{message.body}</p>
-            {message.route?.map((channel) => (
+            {message.route.map((channel) => (
               <Tag key={channel}>{channel}</Tag>
             ))}
             <p className="quiet">{message.unrouted}</p>

@@ -3,8 +3,8 @@ import { Alert, Card, Flex, Table, Tag } from "antd";
 import { useTranslation } from "react-i18next";
 import { api, body, type Schemas } from "../../api/client";
 import { live } from "../../api/hooks";
-import { When } from "../../ui/bits";
 import { Loaded } from "../../ui/Loaded";
+import { When } from "../../ui/time";
 
 type Backlog = Schemas["LaneBacklog"];
 
@@ -31,7 +31,7 @@ export function Cluster({ backlogs }: { backlogs: Backlog[] }) {
         <Loaded query={status}>
           {({ nodes }) => (
             <ol className="timeline">
-              {nodes?.map((node) => (
+              {nodes.map((node) => (
                 <Node key={node.node} node={node} />
               ))}
             </ol>
@@ -44,19 +44,15 @@ export function Cluster({ backlogs }: { backlogs: Backlog[] }) {
 
 function Node({ node }: { node: Schemas["NodeStatus"] }) {
   const { t } = useTranslation();
-  const open = node.lanes?.filter((lane) => lane.open) ?? [];
-  const errors = [
-    node.storage_error,
-    node.directory_error,
-    ...(node.brokers ?? []).map((broker) => broker.error ?? broker.blocked),
-  ];
+  const open = node.lanes.filter((lane) => lane.open);
+  const errors = [node.storage_error, node.directory_error, ...node.brokers.map((broker) => broker.error ?? broker.blocked)];
   return (
     <li className="stack" style={{ gap: 6 }}>
       <div className="line">
         <strong>{node.host}</strong> <span className="quiet">{t("revision {{revision}}", node)}</span> <When at={node.started} />
       </div>
       <Flex gap={4} wrap>
-        {node.brokers?.map(({ name, connected }) => (
+        {node.brokers.map(({ name, connected }) => (
           <Tag key={name} color={connected ? "success" : "error"}>
             {name}: {connected ? t("connected") : t("disconnected")}
           </Tag>

@@ -3,7 +3,7 @@ import type { CSSProperties } from "react";
 import { useTranslation } from "react-i18next";
 import { Link } from "react-router";
 import type { Schemas } from "../../api/client";
-import { entityPath, machinePath } from "../../ui/bits";
+import { entityPath, machinePath, runPath } from "../../ui/paths";
 
 interface Item {
   to: string;
@@ -13,7 +13,7 @@ interface Item {
 
 export function NeedsPerson({ piles }: { piles: Schemas["NeedsPerson"] }) {
   const { t } = useTranslation();
-  const run = ({ id, key, name, reason }: Schemas["Run"]): Item => ({ to: `/runs/${id}`, text: `${key} ${name}`, title: reason });
+  const run = ({ id, key, name, reason }: Schemas["Run"]): Item => ({ to: runPath(id), text: `${key} ${name}`, title: reason });
   const letter = ({ type, reason }: Schemas["DeadLetter"]): Item => ({
     to: "/dead-letters",
     text: type || reason,
@@ -23,7 +23,7 @@ export function NeedsPerson({ piles }: { piles: Schemas["NeedsPerson"] }) {
     to: entityPath(machine, key),
     text: `${key} ${label ?? state}`,
   });
-  const lateMachine = piles.overdue.items?.[0]?.machine;
+  const lateMachine = piles.overdue.items[0]?.machine;
   return (
     <Card size="small" title={t("Needs a person")}>
       <div className="columns" style={{ "--least": "170px" } as CSSProperties}>
@@ -45,7 +45,7 @@ export function NeedsPerson({ piles }: { piles: Schemas["NeedsPerson"] }) {
 interface PileProps<T> {
   name: string;
   to: string;
-  pile: { count: number; more: boolean; items: T[] | null };
+  pile: { count: number; more: boolean; items: T[] };
   item: (item: T) => Item;
   grave?: boolean;
 }
@@ -60,7 +60,7 @@ function Pile<T>({ name, to, pile, item, grave }: PileProps<T>) {
         {pile.more && "+"}
       </Link>
       {pile.items
-        ?.slice(0, 3)
+        .slice(0, 3)
         .map(item)
         .map(({ to, text, title }, i) => (
           <Link key={i} to={to} title={title}>

@@ -5,6 +5,7 @@ import { api, body, type Schemas } from "../../api/client";
 import { optionalJSON } from "../../api/json";
 import type { Text } from "../../i18n";
 import { Ask, JsonField } from "../../ui/forms";
+import { runPath } from "../../ui/paths";
 import type { RunFilter } from "./RunTable";
 
 type Run = Schemas["Run"];
@@ -149,7 +150,7 @@ export function RunOperations({ run }: { run: Run }) {
   const steps = [...new Set(run.waiting?.flatMap((wait) => wait.step ?? []))];
   const submit = async (operation: Operation, values: Values) => {
     const { id } = await operate(run.id, operation, values);
-    if (id !== run.id) await navigate(`/runs/${id}`);
+    if (id !== run.id) await navigate(runPath(id));
   };
   return operations
     .filter((operation) => operation.suits(run))
@@ -178,8 +179,8 @@ export function BulkOperations({ picked, filter, onDone }: { picked: Run[]; filt
       const report: Schemas["Report"] = await body(
         api.POST(`/api/v1/runs/${operation.verb}`, { params, body: requestOf(operation, values) }),
       );
-      done += report.done?.length ?? 0;
-      refused.push(...(report.refused ?? []).map(({ reason }) => reason));
+      done += report.done.length;
+      refused.push(...report.refused.map(({ reason }) => reason));
       cursor = report.next;
     }
     const title = t("{{done}} done, {{refused}} refused", { done, refused: refused.length });

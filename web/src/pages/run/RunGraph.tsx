@@ -2,15 +2,15 @@ import { Card } from "antd";
 import { useTranslation } from "react-i18next";
 import type { Schemas } from "../../api/client";
 import { Graph } from "../../graph/Graph";
-import type { Drawing } from "../../graph/layout";
+import { stepOf, type Drawing } from "../../graph/layout";
 import { useGraph } from "../../graph/useGraph";
 import { Loaded } from "../../ui/Loaded";
-import { trace } from "./trace";
+import { trace } from "../../graph/trace";
 
 interface Props {
   run: Schemas["RunDetail"];
   history: Schemas["Entry"][];
-  onPick: (step: string) => void;
+  onPick: (step?: string) => void;
 }
 
 export function RunGraph({ run, history, onPick }: Props) {
@@ -25,7 +25,7 @@ export function RunGraph({ run, history, onPick }: Props) {
               drawing={drawing}
               height="max(380px, 100vh - 360px)"
               {...trace(drawing, run, history)}
-              onPick={(node) => onPick(node.id)}
+              onPick={(node) => onPick(node.id.startsWith("/") ? undefined : stepOf(node))}
             />
           );
         }}

@@ -1,21 +1,19 @@
-import type { InfiniteData, UseInfiniteQueryResult } from "@tanstack/react-query";
 import { Tag, type TableProps } from "antd";
 import { useTranslation } from "react-i18next";
 import { Link } from "react-router";
 import type { Schemas } from "../../api/client";
-import type { Page } from "../../api/hooks";
 import type { paths } from "../../api/schema";
 import { useWord } from "../../i18n";
-import { RunLink, searchPath, Status, When } from "../../ui/bits";
-import { PagedTable } from "../../ui/PagedTable";
+import { RunLink, Status } from "../../ui/bits";
+import { PagedTable, type Pages } from "../../ui/PagedTable";
+import { searchPath } from "../../ui/paths";
+import { When } from "../../ui/time";
 
 type Run = Schemas["Run"];
 
 export type RunFilter = NonNullable<paths["/api/v1/runs"]["get"]["parameters"]["query"]>;
 
-export function RunTable(
-  props: { query: UseInfiniteQueryResult<InfiniteData<Page<Run>>> } & Pick<TableProps<Run>, "rowSelection">,
-) {
+export function RunTable(props: { query: Pages<Run> } & Pick<TableProps<Run>, "rowSelection">) {
   const { t } = useTranslation();
   return (
     <PagedTable<Run>
@@ -25,7 +23,7 @@ export function RunTable(
       columns={[
         { title: t("Run"), width: 130, render: (_, run) => <RunLink id={run.id} /> },
         { title: t("Name"), dataIndex: "name", width: "18%", ellipsis: true },
-        { title: t("Key"), width: "16%", ellipsis: true, render: (_, run) => <Link to={searchPath(run.key)}>{run.key}</Link> },
+        { title: t("Key"), width: "16%", ellipsis: true, render: (_, { key }) => key && <Link to={searchPath(key)}>{key}</Link> },
         { title: t("Status"), width: 110, render: (_, run) => <Status of={run.status} /> },
         { title: t("Why"), ellipsis: true, render: (_, run) => <Why run={run} /> },
         { title: t("Started"), width: 150, render: (_, run) => <When at={run.started} /> },

@@ -1,1 +1,0 @@
-import{Gr as e,Wr as t,ii as n}from"./index-T8LGJEJP.js";function r(r,i,a){return n({queryKey:[`graph`,r,i,a],queryFn:()=>e(t.GET(`/api/v1/definitions/{kind}/{name}/graph`,{params:{path:{kind:r,name:i},query:{version:a}}}))})}export{r as t};

@@ -1,0 +1,9 @@
+import type { Page } from "@playwright/test";
+
+export const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true }).last();
+export const node = (page: Page, id: string) => page.locator(`.react-flow__node[data-id="${id}"]`);
+export const yaml = (page: Page) => page.getByRole("textbox", { name: "YAML" });
+
+export async function press(page: Page, ...names: string[]) {
+  for (const name of names) await button(page, name).click();
+}
