@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"baton.example/baton/internal/core"
@@ -163,6 +164,15 @@ func (b *batch) keep(j *job, message core.Message, change *core.Change) {
 		b.out.count(count)
 	}
 	b.logs = append(b.logs, change.Logs...)
+}
+
+// unawaited reports whether the batch does no more than end runs that nobody watches.
+// Committing it at once would gain nothing, and would hold up whatever comes in meanwhile.
+func (b *batch) unawaited() bool {
+	return b.claims == nil && !slices.ContainsFunc(b.order, func(s *slot) bool {
+		run, ok := s.record.(*core.Run)
+		return ok && (!run.Status.Final() || b.watchers.has(run.ID))
+	})
 }
 
 func (b *batch) store() error {

@@ -19,7 +19,12 @@ const (
 	maxConflicts = 3
 	// waryFor is how long a duplicate or a conflict makes others seem likely.
 	waryFor = time.Second
+	// lingerFor is how long a commit that nobody waits for may be put off, to share the next.
+	lingerFor = time.Millisecond
 )
+
+// errLinger says that a batch was dropped, so that its work can share the next commit.
+var errLinger = errors.New("the commit was put off")
 
 // loop is the state that only the engine's one committing goroutine touches.
 type loop struct {
@@ -27,7 +32,7 @@ type loop struct {
 	ids   ids
 	cache cache
 	lanes lanes
-	// unsettled holds results that a storage error kept from being committed.
+	// unsettled holds results whose commit failed or was put off.
 	unsettled []*job
 	// polls holds the workers' requests that have not been answered.
 	polls []*poll
@@ -73,11 +78,15 @@ func (l *loop) step() (rest time.Duration, done bool, err error) {
 	case l.life.Err() != nil || l.closing && l.awaited == 0 && l.unsettled == nil:
 		return 0, true, err
 	}
+	rest = math.MaxInt64
+	if l.unsettled != nil {
+		rest = lingerFor
+	}
 	at := l.now()
 	if next := l.lanes.nextWork(at); next != 0 && !l.closing {
-		return next.Go().Sub(at.Go()), false, err
+		rest = min(rest, next.Go().Sub(at.Go()))
 	}
-	return math.MaxInt64, false, err
+	return rest, false, err
 }
 
 // turn commits one batch: the results that are in, then what has come due, then new requests.
@@ -97,10 +106,13 @@ func (l *loop) turn(m mail) error {
 		result.messages = []core.Message{result.ended.result}
 	}
 	t := turn{results: slices.Concat(l.unsettled, m.results), reports: l.seat(m.polls), requests: m.requests}
+	t.lone = len(m.results) == 1 && len(l.unsettled)+len(m.polls)+len(m.requests) == 0 && !m.closing
 	l.unsettled = nil
 
 	err := l.commit(&t)
-	if err != nil {
+	if errors.Is(err, errLinger) {
+		l.unsettled, err = t.results, nil
+	} else if err != nil {
 		l.cache, l.unsettled, l.lanes.stale = cache{}, t.results, true
 		if errors.Is(err, ErrConflict) {
 			err = ErrBusy
@@ -121,6 +133,8 @@ type turn struct {
 	// results come from this node's calls, and reports from workers.
 	results, reports, wakes, requests []*job
 	pumped                            bool
+	// lone is true if one fresh result is all that came in.
+	lone bool
 	// contested lists what the last attempt read, to be loaded afresh.
 	contested []core.Key
 }
@@ -141,6 +155,9 @@ func (l *loop) attempts(t *turn, alone bool) error {
 		b := l.newBatch()
 		b.out.Alone = alone
 		err := b.fill(t)
+		if err == nil && t.lone && t.wakes == nil && b.unawaited() {
+			return errLinger
+		}
 		began := l.steady()
 		if err == nil {
 			err = b.store()

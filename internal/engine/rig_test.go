@@ -59,14 +59,19 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func startNode(t *testing.T, dsn string, do action.Func) *node {
-	t.Helper()
+func newNode(t *testing.T, dsn string, do action.Func) *node {
 	n := &node{t: t, db: must(store.Open(t.Context(), dsn))}
 	n.registry, n.store = must(registry.Open(t.Context(), n.db, registry.Options{})), &faultyStore{Store: n.db}
 	n.Engine = engine.New(engine.Config{
 		Store: n.store, Catalogs: n.registry, Actions: map[string]action.Func{"http": do},
 		Secrets: secret.FromEnv(), Limits: core.DefaultLimits(), Logger: slog.New(slog.DiscardHandler),
 	})
+	return n
+}
+
+func startNode(t *testing.T, dsn string, do action.Func) *node {
+	t.Helper()
+	n := newNode(t, dsn, do)
 	if err := n.Start(t.Context()); err != nil {
 		t.Fatal(err)
 	}

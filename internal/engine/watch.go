@@ -34,6 +34,12 @@ type watchers struct {
 	byRun map[core.ID][]chan struct{}
 }
 
+func (w *watchers) has(run core.ID) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.byRun[run] != nil
+}
+
 func (w *watchers) notify(writes []Write) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
