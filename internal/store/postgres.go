@@ -25,8 +25,8 @@ const (
 	taskHold = 5 * time.Second
 )
 
-// postgres is the dialect of a server that nodes share. Nothing that it does
-// outlives a transaction, so a pooler may give each one a different session.
+// postgres is the dialect of a server that nodes share. It relies on nothing
+// that outlives a transaction, so a pooler may give each one a different session.
 type postgres struct {
 	pool *sql.DB
 	*routines
@@ -42,7 +42,7 @@ func openPostgres(ctx context.Context, address string) (dialect, *sql.DB, error)
 	if err != nil {
 		return nil, nil, err
 	}
-	p := &postgres{pool: stdlib.OpenDB(*config), routines: newRoutines(), holder: rand.Int64(), hold: taskHold}
+	p := &postgres{pool: stdlib.OpenDB(*config, stdlib.OptionAfterConnect(markDirect)), routines: newRoutines(), holder: rand.Int64(), hold: taskHold}
 	p.pool.SetMaxOpenConns(postgresConns)
 	p.pool.SetMaxIdleConns(postgresConns)
 	p.pool.SetConnMaxIdleTime(5 * time.Minute)
@@ -72,7 +72,7 @@ func postgresConfig(address string) (*pgx.ConnConfig, error) {
 		}
 		return nil, badUser
 	}
-	config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // A named statement belongs to a session.
+	config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // See prepare.
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "baton")
 	return config, nil
@@ -105,9 +105,17 @@ func (p *postgres) close() error {
 
 func (*postgres) traits() traits { return traits{place: "place"} }
 
+// beginWrite makes the commit durable, and waits for any other node that is taking a turn alone.
+const beginWrite = `SELECT
+	CASE WHEN current_setting('synchronous_commit') = 'off' THEN set_config('synchronous_commit', 'on', true) END,
+	CASE WHEN NOT $1 THEN pg_advisory_xact_lock_shared(` + turnLock + `) END`
+
 func (p *postgres) write(ctx context.Context, tx *transaction) error {
 	err := p.transact(ctx, func(b *pgx.Batch) {
-		b.Queue(p.begin.call, tx.revision, tx.saves, tx.alone)
+		b.Queue(beginWrite, tx.alone)
+		if tx.revision >= 0 {
+			b.Queue(p.revision.call, tx.revision, tx.saves)
+		}
 		for s := range tx.all() {
 			b.Queue(p.steps[s.index].call, s.arrays()...)
 		}
@@ -189,53 +197,4 @@ func (p *postgres) beat(ctx context.Context, node core.ID, lease time.Duration) 
 		b.Queue(`SELECT id FROM nodes WHERE expires > now() ORDER BY id`).Query(into(&live, scanValue[core.ID]))
 	})
 	return live, err
-}
-
-// transact sends a whole transaction in one round trip. A statement that fails
-// makes the server skip the rest, COMMIT included.
-func (p *postgres) transact(ctx context.Context, queue func(*pgx.Batch)) error {
-	var b pgx.Batch
-	b.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
-	queue(&b)
-	b.Queue("COMMIT")
-	return p.send(ctx, &b)
-}
-
-func (p *postgres) send(ctx context.Context, b *pgx.Batch) error {
-	pooled, err := p.pool.Conn(ctx)
-	if err != nil {
-		return err
-	}
-	defer pooled.Close()
-	return pooled.Raw(func(raw any) error {
-		conn := raw.(*stdlib.Conn).Conn()
-		err := conn.SendBatch(ctx, b).Close()
-		if err != nil && conn.PgConn().TxStatus() != 'I' {
-			if _, err := conn.Exec(ctx, "ROLLBACK"); err != nil {
-				_ = conn.Close(ctx)
-			}
-		}
-		return err
-	})
-}
-
-// into collects the rows of a queued query.
-func into[T any](items *[]T, scan func(scanner) (T, error)) func(pgx.Rows) error {
-	return func(rows pgx.Rows) (err error) {
-		*items, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (T, error) { return scan(row) })
-		return err
-	}
-}
-
-// arrays returns the step's arguments, one array a column.
-func (s *step) arrays() []any {
-	arrays := make([]any, len(s.args))
-	for i, c := range s.args {
-		if c.isBytes {
-			arrays[i] = s.values[i].blobs
-		} else {
-			arrays[i] = s.values[i].ints
-		}
-	}
-	return arrays
 }

@@ -29,17 +29,16 @@ type routine struct{ name, create, call string }
 
 // newRoutine ends the name with a digest of the definition, so that nodes of
 // different builds can share a database.
-func newRoutine(name string, params []string, returns, body string) routine {
-	definition := fmt.Sprintf(
-		"(%s) RETURNS %s LANGUAGE plpgsql %s SET plan_cache_mode = force_generic_plan AS $$ BEGIN %s; END $$",
-		strings.Join(params, ", "), returns, followIndexes("SET ", " "), body)
+func newRoutine(name string, params []string, returns, settings, body string) routine {
+	definition := fmt.Sprintf("(%s) RETURNS %s LANGUAGE plpgsql %s AS $$ BEGIN %s; END $$", strings.Join(params, ", "), returns, settings, body)
 	digest := sha256.Sum256([]byte(definition))
 	name = fmt.Sprintf("baton_%s_%x", name, digest[:4])
-	return routine{
-		name:   name,
-		create: "CREATE FUNCTION " + name + definition,
-		call:   fmt.Sprintf("SELECT * FROM %s(%s)", name, placeholders(len(params))),
+	call := "SELECT * FROM "
+	if returns == "void" {
+		call = "SELECT " // This form needs no table for the result.
 	}
+	call += fmt.Sprintf("%s(%s)", name, numbered("$%d", len(params)))
+	return routine{name: name, create: "CREATE FUNCTION " + name + definition, call: call}
 }
 
 // followIndexes spells the settings under which a plan made for an empty table suits a full one.
@@ -48,9 +47,12 @@ func followIndexes(set, separator string) string {
 	return set + strings.Join(settings, separator+set)
 }
 
+// searching holds the settings of a routine that looks rows up.
+var searching = followIndexes("SET ", " ") + " SET plan_cache_mode = force_generic_plan"
+
 // routines holds everything that runs often.
 type routines struct {
-	begin, heads, take routine
+	revision, heads, take routine
 	// steps is indexed like statements.
 	steps []routine
 }
@@ -58,16 +60,8 @@ type routines struct {
 func newRoutines() *routines {
 	r := &routines{
 		// The lock keeps a save from landing between the check of the revision and the commit.
-		begin: newRoutine("begin", []string{"expected bigint", "saves boolean", "alone boolean"}, "void", `
-			IF current_setting('synchronous_commit') = 'off' THEN
-				SET LOCAL synchronous_commit = on;
-			END IF;
-			IF NOT alone THEN
-				PERFORM pg_advisory_xact_lock_shared(`+turnLock+`);
-			END IF;
-			IF expected < 0 THEN
-				RETURN;
-			ELSIF saves THEN
+		revision: newRoutine("revision", []string{"expected bigint", "saves boolean"}, "void", searching, `
+			IF saves THEN
 				PERFORM pg_advisory_xact_lock(`+catalogLock+`);
 			ELSE
 				PERFORM pg_advisory_xact_lock_shared(`+catalogLock+`);
@@ -75,10 +69,10 @@ func newRoutines() *routines {
 			IF expected <> (`+revisionQuery+`) THEN
 				RAISE 'definitions changed since they were read' USING ERRCODE = '`+staleCatalogCode+`';
 			END IF`),
-		heads: newRoutine("lanes", nil, "TABLE (head_lane bytea, head_due bigint)", "RETURN QUERY "+lanesQuery),
+		heads: newRoutine("lanes", nil, "TABLE (head_lane bytea, head_due bigint)", searching, "RETURN QUERY "+lanesQuery),
 		// A hold only saves work, so losing one in a crash does no harm.
 		take: newRoutine("take", []string{"bytea", "bigint", "bigint", "bigint", "interval"},
-			"TABLE (task_lane bytea, task_due bigint, task_owner bytea)", `
+			"TABLE (task_lane bytea, task_due bigint, task_owner bytea)", searching, `
 			SET LOCAL synchronous_commit = off;
 			RETURN QUERY UPDATE tasks t SET holder = $4, held_until = now() + $5
 			WHERE ctid = ANY (ARRAY(
@@ -101,7 +95,7 @@ func (r *routines) install(ctx context.Context, tx *sql.Tx) error {
 	if err != nil {
 		return err
 	}
-	for _, routine := range append([]routine{r.begin, r.heads, r.take}, r.steps...) {
+	for _, routine := range append([]routine{r.revision, r.heads, r.take}, r.steps...) {
 		if slices.Contains(have, routine.name) {
 			continue
 		}
@@ -121,10 +115,15 @@ func stepRoutine(s *statement) routine {
 			params[i] = "bytea[]"
 		}
 	}
-	name, body := s.verb.String()+"_"+s.table.name, postgresSQL(s)
+	// A lone row gets a plan without a join. Arrays are unnested in a select list, since FROM would first copy each.
+	body := fmt.Sprintf("IF cardinality($1) = 1 THEN %s; ELSE %s; END IF",
+		postgresSQL(s, "$%d[1]", "1"), postgresSQL(s, "unnest($%d)", "generate_subscripts($1, 1)"))
+	returns, settings := "void", searching
 	switch s.verb {
 	case load:
-		return newRoutine(name, params, "TABLE (found_at bigint, found_version bigint, found_body bytea)", "RETURN QUERY "+body)
+		returns = "TABLE (found_at integer, found_version bigint, found_body bytea)"
+	case insert, ensure, add:
+		settings = ""
 	case vacant:
 		body += `; IF FOUND THEN RAISE 'a state is occupied' USING ERRCODE = '` + conflictCode + `'; END IF`
 	case present, remove, update, rewrite:
@@ -135,17 +134,22 @@ func stepRoutine(s *statement) routine {
 			END IF;
 		END`
 	}
-	return newRoutine(name, params, "void", body)
+	return newRoutine(s.verb.String()+"_"+s.table.name, params, returns, settings, body)
 }
 
-// postgresSQL writes a statement over u, the rows of its arguments.
-func postgresSQL(s *statement) string {
+// postgresSQL writes a statement over u, the rows of its arguments. Argument
+// is a format that reads one of them, and ordinal numbers the rows.
+func postgresSQL(s *statement, argument, ordinal string) string {
 	name := s.table.name
 	if s.table == runs && s.verb == update {
 		name = "live_runs" // The parent table would look among the ended runs too.
 	}
 	aliases := strings.Trim(spell(s.set, "new_@", ", ")+", "+spell(s.where, "@", ", "), ", ")
-	rows := fmt.Sprintf("unnest(%s) WITH ORDINALITY u (%s, ordinal)", placeholders(len(s.args)), aliases)
+	columns := numbered(argument, len(s.args))
+	if s.verb == load {
+		columns, aliases = columns+", "+ordinal, aliases+", ordinal"
+	}
+	rows := fmt.Sprintf("(SELECT %s) u (%s)", columns, aliases)
 	// Given a plain equality on the first column of the key, the planner may walk
 	// the whole index of a table that it takes for small. This form it can only look up.
 	var where string
@@ -154,7 +158,7 @@ func postgresSQL(s *statement) string {
 	}
 	switch s.verb {
 	case load:
-		return fmt.Sprintf("SELECT u.ordinal, %s FROM %s JOIN %s t ON %s", s.table.loaded(), rows, name, where)
+		return fmt.Sprintf("RETURN QUERY SELECT u.ordinal, %s FROM %s JOIN %s t ON %s", s.table.loaded(), rows, name, where)
 	case absent:
 		// There is no row to lock, so one is added and taken away. Whoever else
 		// adds it meanwhile waits for this transaction, or this one for theirs.
@@ -190,11 +194,11 @@ func fillers(columns []column) string {
 	return text.String()
 }
 
-// placeholders is "$1, $2" and so on.
-func placeholders(n int) string {
+// numbered lists format with each number from 1 to n.
+func numbered(format string, n int) string {
 	parts := make([]string, n)
 	for i := range parts {
-		parts[i] = fmt.Sprint("$", i+1)
+		parts[i] = fmt.Sprintf(format, i+1)
 	}
 	return strings.Join(parts, ", ")
 }

@@ -58,9 +58,19 @@ func TestPostgresCommitsDurablyAndLeavesNoSessionState(t *testing.T) {
 	must(db.Runs(ctx, RunFilter{Name: "f"}, 0, 1))
 	equal(t, must(list(ctx, db, scanValue[string], `SELECT durability FROM audit`)), []string{"on"})
 	equal(t, must(list(ctx, db, scanValue[string], `
-		SELECT name FROM pg_prepared_statements
-		UNION ALL SELECT name FROM pg_settings WHERE source = 'session'
+		SELECT name FROM pg_settings WHERE source = 'session'
 		UNION ALL SELECT mode FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()`)), nil)
+}
+
+func TestPostgresPreparesStatementsUnlessBehindAPooler(t *testing.T) {
+	t.Parallel()
+	dsn := testenv.Postgres(t)
+	for dsn, want := range map[string]bool{dsn: true, testenv.PgBouncer(t, dsn): false} {
+		db := open(t, dsn)
+		db.readers.SetMaxOpenConns(1)
+		ok(t, db.Commit(ctx, &engine.Batch{Audits: []core.Audit{{}}}))
+		equal(t, must(list(ctx, db, scanValue[bool], `SELECT EXISTS (SELECT FROM pg_prepared_statements)`)), []bool{want})
+	}
 }
 
 func TestPostgresTimesOutOnADeadConnectionAndRecovers(t *testing.T) {
@@ -110,7 +120,7 @@ func TestPostgresPlansMadeOnEmptyTablesSuitFullOnes(t *testing.T) {
 		db.readers.SetMaxOpenConns(1)
 		must(db.readers.Exec(preparation))
 
-		// cost runs every statement on a row that is not there, and the queries for tasks.
+		// cost runs every statement on one row and on two that are not there, and the queries for tasks.
 		cost := func() int64 {
 			var before, after []int64
 			ok(t, p.transact(ctx, func(b *pgx.Batch) {
@@ -119,12 +129,14 @@ func TestPostgresPlansMadeOnEmptyTablesSuitFullOnes(t *testing.T) {
 					if len(s.where) == 0 {
 						continue
 					}
-					var args []string
-					for _, c := range s.args {
-						args = append(args, map[bool]string{true: "'{x}'", false: "'{-1}'"}[c.isBytes])
+					for _, array := range []map[bool]string{{true: "'{x}'", false: "'{-1}'"}, {true: "'{x,y}'", false: "'{-1,-2}'"}} {
+						var args []string
+						for _, c := range s.args {
+							args = append(args, array[c.isBytes])
+						}
+						b.Queue(`DO $$ BEGIN PERFORM ` + p.steps[s.index].name + `(` + strings.Join(args, ", ") + `);
+							EXCEPTION WHEN SQLSTATE '` + conflictCode + `' THEN END $$`)
 					}
-					b.Queue(`DO $$ BEGIN PERFORM ` + p.steps[s.index].name + `(` + strings.Join(args, ", ") + `);
-						EXCEPTION WHEN SQLSTATE '` + conflictCode + `' THEN END $$`)
 				}
 				b.Queue(p.heads.call)
 				b.Queue(p.take.call, []byte("l"), 1<<40, 5, 1, time.Second)
@@ -143,7 +155,7 @@ func TestPostgresPlansMadeOnEmptyTablesSuitFullOnes(t *testing.T) {
 			b.New = append(b.New, core.Task{Lane: "l", Due: core.Time(id), Owner: core.RunKey(id)})
 		}
 		ok(t, db.Commit(ctx, b))
-		if read := cost(); read == 0 || read > rows/10 {
+		if read := cost(); read == 0 || read > rows/2 {
 			t.Errorf("after %s, the routines read %d rows", preparation, read)
 		}
 

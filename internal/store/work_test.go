@@ -129,15 +129,26 @@ func (s site) begin() string {
 	s.baton("entities", "send", "order", "7", "rate")
 	s.baton("blocklist", "add", "carl")
 	s.settled(s.runs("name=late")[0].ID)
-	<-s.keys
+	s.nextKey()
 	path := filepath.Join(s.TempDir(), "backup.db")
 	s.shows("Saved", "backup", path)
 	return path
 }
 
+// nextKey waits for a call, and returns its idempotency key.
+func (s site) nextKey() string {
+	select {
+	case key := <-s.keys:
+		return key
+	case <-time.After(time.Minute):
+		s.Fatal("no call was made")
+		return ""
+	}
+}
+
 // finish ends all that begin left.
 func (s site) finish() {
-	if key, want := <-s.keys, `"`+s.runs("name=call")[0].ID+`-1"`; key != want {
+	if key, want := s.nextKey(), `"`+s.runs("name=call")[0].ID+`-1"`; key != want {
 		s.Errorf("the call was made again with the key %q, want %q", key, want)
 	}
 	for _, status := range core.Statuses {
