@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"math"
 	"slices"
 
@@ -33,29 +34,24 @@ func (f RunFilter) statuses() (codes []int64) {
 
 // CountRuns counts the runs that match, up to limit. It ignores the filter's times.
 func (db *DB) CountRuns(ctx context.Context, filter RunFilter, limit int) (int, error) {
-	ctx, cancel := context.WithTimeout(ctx, db.timeout)
-	defer cancel()
-	tx, err := db.dialect.snapshot(ctx)
-	if err != nil {
-		return 0, err
-	}
-	defer func() { _ = tx.Rollback() }()
-	s, count := newRunSearch(filter, db.dialect.traits().place), 0
-	groups, err := s.groups(ctx, tx, 0, math.MaxInt64, limit)
-	for i := 0; err == nil && i < len(groups) && count < limit; i++ {
-		var more int
-		more, err = scanValue[int](tx.QueryRowContext(ctx, countOf(s.membersQuery()), groups[i].label, groups[i].status, 0, int64(math.MaxInt64), limit-count))
-		count += more
-	}
-	return count, err
+	return inSnapshot(ctx, db, func(ctx context.Context, tx *sql.Tx) (int, error) {
+		s, count := newRunSearch(filter, db.dialect.traits().place), 0
+		groups, err := s.groups(ctx, tx, 0, math.MaxInt64, limit)
+		for i := 0; err == nil && i < len(groups) && count < limit; i++ {
+			var more int
+			more, err = scanValue[int](tx.QueryRowContext(ctx, countOf(s.membersQuery()), groups[i].label, groups[i].status, 0, int64(math.MaxInt64), limit-count))
+			count += more
+		}
+		return count, err
+	})
 }
 
 func countOf(query string) string { return `SELECT count(*) FROM (` + query + `) AS counted` }
 
 func (db *DB) count(ctx context.Context, query string, args ...any) (int, error) {
-	ctx, cancel := context.WithTimeout(ctx, db.timeout)
-	defer cancel()
-	return scanValue[int](db.readers.QueryRowContext(ctx, countOf(query), args...))
+	return inSnapshot(ctx, db, func(ctx context.Context, tx *sql.Tx) (int, error) {
+		return scanValue[int](tx.QueryRowContext(ctx, countOf(query), args...))
+	})
 }
 
 // CountDeadLetters counts the dead letters, up to limit.

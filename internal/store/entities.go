@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"database/sql"
 	"math"
 	"slices"
 
@@ -39,43 +40,38 @@ func (db *DB) Entities(ctx context.Context, filter EntityFilter, before core.ID,
 		s.statuses = append(s.statuses, entityOnTime)
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, db.timeout)
-	defer cancel()
 	// In one snapshot, an entity that moves is neither missed nor seen twice.
-	tx, err := db.dialect.snapshot(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = tx.Rollback() }()
-	groups, err := s.groups(ctx, tx, 0, upTo(before), math.MaxInt32)
-	if err != nil {
-		return nil, err
-	}
-	groups = slices.DeleteFunc(groups, func(g group) bool {
-		_, wanted := slices.BinarySearchFunc(labels, g.label, bytes.Compare)
-		return !wanted
-	})
-	ids, err := s.merge(ctx, tx, groups, 0, upTo(before), limit)
-	if err != nil {
-		return nil, err
-	}
-
-	// No index goes by id alone, so each group gives its share of the page.
-	var page []*core.Entity
-	for _, g := range groups {
-		oldest := ids[len(ids)-1]
-		if g.head < oldest {
-			break
-		}
-		share, err := collect(ctx, tx, scanEntity,
-			`SELECT body FROM entities WHERE name = $1 AND status = $2 AND id >= $3 AND id <= $4`, g.label, g.status, oldest, g.head)
+	return inSnapshot(ctx, db, func(ctx context.Context, tx *sql.Tx) ([]*core.Entity, error) {
+		groups, err := s.groups(ctx, tx, 0, upTo(before), math.MaxInt32)
 		if err != nil {
 			return nil, err
 		}
-		page = append(page, share...)
-	}
-	slices.SortFunc(page, func(a, b *core.Entity) int { return cmp.Compare(b.ID, a.ID) })
-	return page, nil
+		groups = slices.DeleteFunc(groups, func(g group) bool {
+			_, wanted := slices.BinarySearchFunc(labels, g.label, bytes.Compare)
+			return !wanted
+		})
+		ids, err := s.merge(ctx, tx, groups, 0, upTo(before), limit)
+		if err != nil {
+			return nil, err
+		}
+
+		// No index goes by id alone, so each group gives its share of the page.
+		var page []*core.Entity
+		for _, g := range groups {
+			oldest := ids[len(ids)-1]
+			if g.head < oldest {
+				break
+			}
+			share, err := collect(ctx, tx, scanEntity,
+				`SELECT body FROM entities WHERE name = $1 AND status = $2 AND id >= $3 AND id <= $4`, g.label, g.status, oldest, g.head)
+			if err != nil {
+				return nil, err
+			}
+			page = append(page, share...)
+		}
+		slices.SortFunc(page, func(a, b *core.Entity) int { return cmp.Compare(b.ID, a.ID) })
+		return page, nil
+	})
 }
 
 // scanEntity drops the data, of which a page could hold a gigabyte.

@@ -30,7 +30,7 @@ func (db *DB) Pages(ctx context.Context, run core.ID, from int64, limit int) ([]
 // DeadLetters returns up to limit dead letters, newest first. Their ids are
 // below before, unless that is zero.
 func (db *DB) DeadLetters(ctx context.Context, before core.ID, limit int) ([]*core.DeadLetter, error) {
-	return list(ctx, db, scanRecord[*core.DeadLetter](core.DeadLetters),
+	return walk(ctx, db, scanRecord[*core.DeadLetter](core.DeadLetters),
 		`SELECT body FROM dead_letters WHERE id < $1 ORDER BY id DESC LIMIT $2`, upTo(before), max(limit, 0))
 }
 
@@ -44,7 +44,7 @@ type AuditEntry struct {
 // Audit returns up to limit entries of the audit log, newest first. Their ids
 // are below before, unless that is zero.
 func (db *DB) Audit(ctx context.Context, before int64, limit int) ([]AuditEntry, error) {
-	return list(ctx, db, func(row scanner) (e AuditEntry, err error) {
+	return walk(ctx, db, func(row scanner) (e AuditEntry, err error) {
 		err = row.Scan(&e.ID, &e.At, &e.By, &e.Action, &e.Target, &e.Detail)
 		return e, err
 	}, `SELECT id, at, actor, action, target, detail FROM audit WHERE id < $1 ORDER BY id DESC LIMIT $2`,

@@ -173,3 +173,35 @@ func TestPostgresPlansMadeOnEmptyTablesSuitFullOnes(t *testing.T) {
 		}
 	}
 }
+
+func TestPostgresReadsOnlyAPageOfATableThatItHasNotAnalysed(t *testing.T) {
+	t.Parallel()
+	db := open(t, testenv.Postgres(t))
+	db.readers.SetMaxOpenConns(1)
+	const rows, limit = 2000, 100
+	b := batch()
+	for id := core.ID(1); id <= rows; id++ {
+		address := id.String()
+		b.Writes = append(b.Writes, samples(id, address)...)
+		b.Writes = append(b.Writes, put(core.Key{Table: core.Blocklist, Name: address}, 0, &core.Blocked{Address: address}))
+		b.New = append(b.New, core.Task{Lane: "l", Due: core.Time(id), Owner: core.RunKey(id)})
+		b.Audits = append(b.Audits, core.Audit{By: address})
+	}
+	ok(t, db.Commit(ctx, b))
+	readSoFar := func() int {
+		must(db.readers.Exec(`SELECT pg_stat_force_next_flush()`))
+		return must(scanValue[int](db.readers.QueryRow(strings.Replace(rowsRead, "_xact", "", 1))))
+	}
+	for name, page := range map[string]func() int{
+		"runs":         func() int { return len(must(db.Runs(ctx, RunFilter{}, 0, limit))) },
+		"dead letters": func() int { return len(must(db.DeadLetters(ctx, 0, limit))) },
+		"audit":        func() int { return len(must(db.Audit(ctx, 0, limit))) },
+		"blocklist":    func() int { return len(must(db.Blocklist(ctx, "", limit))) },
+		"due tasks":    func() int { return must(db.CountDue(ctx, "l", rows, limit)) },
+	} {
+		before := readSoFar()
+		if found, read := page(), readSoFar()-before; found != limit || read < limit || read > 2*limit {
+			t.Errorf("%s: found %d, and read %d rows for them", name, found, read)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"strings"
 
@@ -31,24 +32,24 @@ func (db *DB) RunsBetween(ctx context.Context, names []string, from, to core.ID)
 		AND COALESCE(name, name) IN (`+strings.Join(marks, ", ")+`) ORDER BY id LIMIT $3`, args...)
 }
 
-func scanPage[T core.Record](ctx context.Context, db *DB, table core.Table, query string, args ...any) (page []T, err error) {
-	ctx, cancel := context.WithTimeout(ctx, db.timeout)
-	defer cancel()
-	rows, err := db.readers.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for size := 0; size < scanBytes && rows.Next(); {
-		body, err := scanValue[[]byte](rows)
+func scanPage[T core.Record](ctx context.Context, db *DB, table core.Table, query string, args ...any) ([]T, error) {
+	return inSnapshot(ctx, db, func(ctx context.Context, tx *sql.Tx) (page []T, err error) {
+		rows, err := tx.QueryContext(ctx, query, args...)
 		if err != nil {
 			return nil, err
 		}
-		record, err := decode[T](table, body)
-		if err != nil {
-			return nil, err
+		defer rows.Close()
+		for size := 0; size < scanBytes && rows.Next(); {
+			body, err := scanValue[[]byte](rows)
+			if err != nil {
+				return nil, err
+			}
+			record, err := decode[T](table, body)
+			if err != nil {
+				return nil, err
+			}
+			page, size = append(page, record), size+len(body)
 		}
-		page, size = append(page, record), size+len(body)
-	}
-	return page, rows.Err()
+		return page, rows.Err()
+	})
 }

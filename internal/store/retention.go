@@ -25,14 +25,7 @@ func (db *DB) Oldest(ctx context.Context, table core.Table, after, to core.ID, l
 			SELECT seq, length(body), identity, CASE WHEN length(identity) > %d THEN body END
 			FROM events WHERE seq > $1 AND seq <= $2 ORDER BY seq LIMIT $3`, maxIndexed), scanAgedEvent
 	}
-	ctx, cancel := context.WithTimeout(ctx, db.timeout)
-	defer cancel()
-	tx, err := db.dialect.snapshot(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = tx.Rollback() }()
-	return collect(ctx, tx, scan, query, int64(after), int64(to), limit)
+	return walk(ctx, db, scan, query, int64(after), int64(to), limit)
 }
 
 func scanAgedRun(row scanner) (aged Aged, err error) {
@@ -71,7 +64,7 @@ func (db *DB) ForgetCounts(ctx context.Context, before core.Time) error {
 		minute         int64
 	}
 	for last := (place{machine: []byte{}, state: []byte{}}); ; {
-		old, err := list(ctx, db, func(row scanner) (p place, err error) {
+		old, err := walk(ctx, db, func(row scanner) (p place, err error) {
 			err = row.Scan(&p.machine, &p.minute, &p.state)
 			return p, err
 		}, `SELECT machine, minute, state FROM counts WHERE (machine, minute, state) > ($1, $2, $3) AND minute > $4 AND minute < $5

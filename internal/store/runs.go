@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"database/sql"
 	"fmt"
 	"math"
 	"slices"
@@ -36,22 +37,17 @@ func (db *DB) Runs(ctx context.Context, filter RunFilter, before core.ID, limit 
 	}
 	scan := scanRecord[*core.Run](core.Runs)
 	if filter.Name == "" && filter.Status == 0 && filter.Key == "" && filter.Awaits == 0 && !filter.Live {
-		return list(ctx, db, scan, newestRunsQuery, from, to, limit)
+		return walk(ctx, db, scan, newestRunsQuery, from, to, limit)
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, db.timeout)
-	defer cancel()
 	// In one snapshot, a run that changes status is neither missed nor seen twice.
-	tx, err := db.dialect.snapshot(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = tx.Rollback() }()
-	ids, err := newRunSearch(filter, db.dialect.traits().place).newest(ctx, tx, from, to, limit)
-	if err != nil || len(ids) == 0 {
-		return nil, err
-	}
-	return collect(ctx, tx, scan, `SELECT body FROM runs WHERE id IN (`+numbers(ids, "%d")+`) ORDER BY id DESC`)
+	return inSnapshot(ctx, db, func(ctx context.Context, tx *sql.Tx) ([]*core.Run, error) {
+		ids, err := newRunSearch(filter, db.dialect.traits().place).newest(ctx, tx, from, to, limit)
+		if err != nil || len(ids) == 0 {
+			return nil, err
+		}
+		return collect(ctx, tx, scan, `SELECT body FROM runs WHERE id IN (`+numbers(ids, "%d")+`) ORDER BY id DESC`)
+	})
 }
 
 const newestRunsQuery = `SELECT body FROM runs WHERE id >= $1 AND id < $2 ORDER BY id DESC LIMIT $3`

@@ -120,6 +120,24 @@ func list[T any](ctx context.Context, db *DB, scan func(scanner) (T, error), que
 	return collect(ctx, db.readers, scan, query, args...)
 }
 
+// walk is list for a page of a long range. Until PostgreSQL has analysed a table
+// that has grown, it would otherwise read and sort the whole range for each page.
+func walk[T any](ctx context.Context, db *DB, scan func(scanner) (T, error), query string, args ...any) ([]T, error) {
+	return inSnapshot(ctx, db, func(ctx context.Context, tx *sql.Tx) ([]T, error) { return collect(ctx, tx, scan, query, args...) })
+}
+
+// inSnapshot reads in one transaction, whose queries follow indexes.
+func inSnapshot[T any](ctx context.Context, db *DB, read func(context.Context, *sql.Tx) (T, error)) (none T, err error) {
+	ctx, cancel := context.WithTimeout(ctx, db.timeout)
+	defer cancel()
+	tx, err := db.dialect.snapshot(ctx)
+	if err != nil {
+		return none, err
+	}
+	defer func() { _ = tx.Rollback() }()
+	return read(ctx, tx)
+}
+
 func collect[T any](ctx context.Context, q querier, scan func(scanner) (T, error), query string, args ...any) ([]T, error) {
 	rows, err := q.QueryContext(ctx, query, args...)
 	if err != nil {

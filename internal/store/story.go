@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"crypto/sha256"
+	"database/sql"
 	"slices"
 
 	"baton.example/baton/internal/core"
@@ -40,17 +41,12 @@ func scanEventHead(row scanner) (*core.Event, error) {
 
 // EntityByID returns the entity whose history has an id, without its data, or nil. It looks once in each state.
 func (db *DB) EntityByID(ctx context.Context, id core.ID) (*core.Entity, error) {
-	ctx, cancel := context.WithTimeout(ctx, db.timeout)
-	defer cancel()
-	tx, err := db.dialect.snapshot(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = tx.Rollback() }()
-	s := search{table: "entities", label: "name", place: "id", low: []byte{}, high: lastName, statuses: []int64{entityOnTime, entityOverdue}}
-	groups, err := s.groups(ctx, tx, int64(id), int64(id)+1, 1)
-	if len(groups) == 0 {
-		return nil, err
-	}
-	return scanEntity(tx.QueryRowContext(ctx, `SELECT body FROM entities WHERE name = $1 AND status = $2 AND id = $3`, groups[0].label, groups[0].status, int64(id)))
+	return inSnapshot(ctx, db, func(ctx context.Context, tx *sql.Tx) (*core.Entity, error) {
+		s := search{table: "entities", label: "name", place: "id", low: []byte{}, high: lastName, statuses: []int64{entityOnTime, entityOverdue}}
+		groups, err := s.groups(ctx, tx, int64(id), int64(id)+1, 1)
+		if len(groups) == 0 {
+			return nil, err
+		}
+		return scanEntity(tx.QueryRowContext(ctx, `SELECT body FROM entities WHERE name = $1 AND status = $2 AND id = $3`, groups[0].label, groups[0].status, int64(id)))
+	})
 }
