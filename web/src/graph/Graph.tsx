@@ -71,7 +71,7 @@ function Diagram({ drawing, height, look, taken, onPick, ...flow }: GraphProps) 
   const places = worded.nodes.map((node): PlaceNode => {
     const { x, y, ...size } = layout.boxes.get(node.id) as Box;
     const data = { node, look: look?.(node) ?? {}, pick: onPick };
-    return { id: node.id, type: "place", position: { x, y }, ...size, measured: size, data };
+    return { id: node.id, type: "place", position: { x, y }, ...size, measured: size, handles: handlesOf(size), data };
   });
   const lit = places.find((place) => place.data.look.lit);
   const frames = layout.frames.map(({ id, x, y, ...size }): Node => {
@@ -133,6 +133,12 @@ function Diagram({ drawing, height, look, taken, onPick, ...flow }: GraphProps) 
     </div>
   );
 }
+
+/** Without these, every node is drawn once to be measured, in view or not. */
+const handlesOf = ({ width, height }: Pick<Box, "width" | "height">): Node["handles"] => [
+  { type: "target", position: Position.Top, x: width / 2, y: 0 },
+  { type: "source", position: Position.Bottom, x: width / 2, y: height },
+];
 
 function Place({ data: { node, look, pick }, isConnectable }: NodeProps<PlaceNode>) {
   const classes = [`kind-${node.kind}`, `tone-${look.tone ?? "default"}`, look.lit && "lit", look.faded && "faded"]

@@ -82,7 +82,36 @@ export function shapeOf({ nodes, edges }: Drawing): Shape {
   };
 }
 
-export function layOut({ nodes, lines, dense }: Shape): Layout {
+/**
+ * dagre adds a node for each rank that a line crosses, so its time grows with the lines' total length, which the order
+ * of the nodes gives roughly. Past a budget it gets only the short lines and one way to each node.
+ */
+function routedLines({ nodes, lines }: Shape): Set<Line> {
+  const [budget, short] = [600, 6];
+  const places = new Map(nodes.map(({ id }, i) => [id, i]));
+  const lengthOf = ({ from, to }: Line) => Math.abs((places.get(to) ?? 0) - (places.get(from) ?? 0));
+  if (lines.reduce((sum, line) => sum + lengthOf(line) - 1, 0) <= budget) return new Set(lines);
+  const [routed, reached] = [new Set<Line>(), new Set<string>()];
+  for (const line of lines.toSorted((a, b) => lengthOf(a) - lengthOf(b))) {
+    if (lengthOf(line) <= short || !reached.has(line.to)) routed.add(line);
+    if (line.from !== line.to) reached.add(line.to);
+  }
+  return routed;
+}
+
+/** A way round the right of two boxes, the further out the longer it is. */
+function detour(from: Box, to: Box): Pick<Route, "points" | "labelAt"> {
+  const sideOf = ({ x, y, width, height }: Box) => ({ x: x + width, y: y + height / 2 });
+  const [start, end] = [sideOf(from), sideOf(to)];
+  const x = Math.max(start.x, end.x) + 24 + Math.sqrt(Math.abs(end.y - start.y));
+  const bend = 24 * Math.sign(end.y - start.y);
+  const side = [start.y, start.y + bend, end.y - bend, end.y].map((y) => ({ x, y }));
+  return { points: [start, ...side, end], labelAt: { x, y: start.y + bend } };
+}
+
+export function layOut(shape: Shape): Layout {
+  const { nodes, lines, dense } = shape;
+  const routed = routedLines(shape);
   const g = new dagre.graphlib.Graph({ compound: true, multigraph: true });
   g.setGraph({ nodesep: dense ? 14 : 22, ranksep: dense ? 18 : 30, edgesep: dense ? 6 : 10 });
 
@@ -98,7 +127,7 @@ export function layOut({ nodes, lines, dense }: Shape): Layout {
     }
     if (parent) g.setParent(outermost, frameOf(parent));
   }
-  for (const { id, from, to, kind, labels } of lines) {
+  for (const { id, from, to, kind, labels } of routed) {
     const room = dense
       ? { width: 1, height: 1 }
       : { width: Math.min(labelWidth, Math.max(0, ...labels.map(widthOf))), height: 15 * labels.length };
@@ -115,6 +144,7 @@ export function layOut({ nodes, lines, dense }: Shape): Layout {
     boxes: new Map(nodes.map(({ id }) => [id, boxOf(id)])),
     frames: nodes.filter(({ id }) => parents.has(id)).map(({ id }) => ({ ...boxOf(frameOf(id)), id: frameOf(id) })),
     routes: lines.map((line) => {
+      if (!routed.has(line)) return { ...line, ...detour(boxOf(line.from), boxOf(line.to)) };
       const { points, x = 0, y = 0 } = g.edge(line.from, line.to, line.id) as Partial<Point> & { points: Point[] };
       return { ...line, points, labelAt: { x, y } };
     }),
