@@ -114,7 +114,7 @@ test("a stale copy is explained, a canary promoted and a version rolled back", a
 test("a new machine gets a state and a row", async ({ page, baton }) => {
   await baton.open(page, "/definitions?kind=machine");
   await press(page, "New definition");
-  await page.getByLabel("Name").fill("工单");
+  await page.getByRole("dialog").getByLabel("Name").fill("工单");
   await page.keyboard.press("Enter");
   await expect(node(page, "open")).toBeVisible();
   await press(page, "State");
