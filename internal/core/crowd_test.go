@@ -127,3 +127,22 @@ steps:
 		w.checkAllExpires()
 	}
 }
+
+func TestAnEarlyEventDoesNotGrowWithTheCrowdThatTakesIt(t *testing.T) {
+	w := newWorld(t)
+	w.define(`{kind: flow, name: f, on: start, key: payload.k, steps: [{id: s, wait: {event: go}, timeout: 1h}]}`)
+	w.send("go", "early", `{"k": 1}`)
+	w.Advance(time.Second)
+	sizeAfter := func(runs int) int {
+		for range runs {
+			if run := w.Run(w.send("start", "", `{"k": 1}`).Runs[0]); run.Status != core.Succeeded {
+				t.Fatalf("a run is %s", run.Status)
+			}
+		}
+		return len(w.stored[core.EventKey("test", "early")])
+	}
+	if first, second := sizeAfter(200), sizeAfter(200); first == 0 || second != first {
+		t.Errorf("the event has %d bytes after 200 runs, and %d after 400", first, second)
+	}
+	w.checkAllExpires()
+}

@@ -246,7 +246,10 @@ func (r *runner) checkMail() {
 		r.Mail.Used = append(box.stillHas(r.Mail.Used), letter.N)
 		slices.Sort(r.Mail.Used)
 		event := get[*Event](r.tx, Key{Table: Events, Name: letter.Event})
-		r.keep(event, RunKey(r.ID))
+		// The history has its own copy, so an early event does not list a whole crowd, and get rewritten for each.
+		if letter.At == r.Now || len(event.Keepers) < chunkSize {
+			r.keep(event, RunKey(r.ID))
+		}
 		r.follow(event.Cause)
 		t.Spins = 0
 		r.succeed(t, step, &Entry{Note: event.Type + " " + event.ID, Output: orNull(event.Data)})
