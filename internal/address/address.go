@@ -72,11 +72,11 @@ func Any(text, region string) string {
 
 // Recognise is Any, and also reports whether the text is an email address or a phone number.
 func Recognise(text, region string) (normal string, ok bool) {
-	if strings.Contains(tidy(text), "@") {
+	if typed := tidy(text); strings.Contains(typed, "@") {
 		if email, err := Email(text); err == nil {
 			return email, true
 		}
-	} else if onlyDialled(tidy(text)) {
+	} else if onlyDialled(typed) {
 		if phone, err := Phone(text, region); err == nil {
 			return phone, true
 		}

@@ -15,6 +15,8 @@ const (
 	maxBatchBytes    = 8 << 20
 	// A batch serves no more tasks once it has touched this many records.
 	maxBatchRecords = 4096
+	// Up to this many requests are never split to even out the batches.
+	minShare = 16
 )
 
 // job is messages that are applied in order, in one batch.
@@ -57,6 +59,8 @@ type inbox struct {
 	polls           []*poll
 	pulse           *pulse
 	closed          bool
+	// taken is how many requests went into the last batch.
+	taken int
 }
 
 // mail is what the loop takes from the inbox for one turn.
@@ -98,18 +102,25 @@ func (in *inbox) addResult(result *job) { in.leave(func() { in.results = append(
 func (in *inbox) addPulse(p *pulse)     { in.leave(func() { in.pulse = p }) }
 func (in *inbox) close()                { in.leave(func() { in.closed = true }) }
 
+// share is how many of the waiting requests to take. Callers that wait for their
+// answers tend to gather in every second batch, and then they and the loop are idle
+// by turns. Two even batches let one half work while the other commits.
+func (in *inbox) share() int {
+	return min(len(in.requests), max(minShare, (in.taken+len(in.requests)+1)/2))
+}
+
 // take never waits for a batch to fill: an idle engine adds no delay, and a busy
 // one finds more waiting the longer its last commit took.
 func (in *inbox) take() mail {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	n, messages, bytes := 0, 0, 0
-	for ; n < len(in.requests) && messages < maxBatchMessages && bytes < maxBatchBytes; n++ {
+	for ; n < in.share() && messages < maxBatchMessages && bytes < maxBatchBytes; n++ {
 		messages, bytes = messages+len(in.requests[n].messages), bytes+in.requests[n].bytes()
 	}
 	m := mail{in.results, in.requests[:n], in.polls, in.pulse, in.closed, n < len(in.requests)}
 	in.results, in.requests, in.pulse = nil, append([]*job(nil), in.requests[n:]...), nil
-	in.polls = nil
+	in.polls, in.taken = nil, n
 	in.messages, in.bytes = in.messages-messages, in.bytes-bytes
 	return m
 }
