@@ -51,10 +51,9 @@ func (x *ended) leadsTo(next core.Call) bool {
 func (e *Engine) call(c claim) {
 	x := &ended{claim: c, result: c.result(nil)}
 	used := secretsOf(c.Call)
-	scrub := func(text string) string { return e.config.Secrets.Scrub(text, used).(string) }
 	defer func() {
 		if p := recover(); p != nil {
-			message := scrub(fmt.Sprintf("action %s panicked: %v", c.Action, p))
+			message := e.scrubText(fmt.Sprintf("action %s panicked: %v", c.Action, p), used)
 			e.config.Logger.Error("an action panicked", "run", c.Run.String(), "step", c.Step, "trace_id", c.Span.TraceID(), "stack", string(debug.Stack()))
 			x.result.Failure = &core.Failure{Message: message, Unknown: true}
 		}
@@ -68,7 +67,7 @@ func (e *Engine) call(c claim) {
 	x.took = e.steady().Sub(began)
 	if err != nil {
 		output = x.classify(ctx, err)
-		x.result.Failure.Message = scrub(x.result.Failure.Message)
+		x.result.Failure.Message = e.scrubText(x.result.Failure.Message, used)
 	}
 	if strings.HasPrefix(c.Lane, program.SQLLane) {
 		// Rows do not echo the database's URL, and a short password must not change data that happens to spell it.

@@ -43,13 +43,6 @@ type Catalogs interface {
 	At(ctx context.Context, kind, name string, revision int64) (*program.Catalog, error)
 }
 
-// Secrets supplies secrets to calls, and keeps them out of what is stored.
-type Secrets interface {
-	Lookup(name string) (string, error)
-	// Scrub masks every secret in a value. Used names those that the call held.
-	Scrub(value any, used []string) any
-}
-
 // The errors of Do.
 var (
 	// ErrBusy says that nothing was taken, because intake has outrun commits.

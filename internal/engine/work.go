@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,7 +10,6 @@ import (
 
 	"baton.example/baton/action"
 	"baton.example/baton/internal/core"
-	"baton.example/baton/internal/expr"
 	"baton.example/baton/internal/program"
 )
 
@@ -120,7 +118,7 @@ func (e *Engine) handOut(ctx context.Context, p *poll) (tasks []Task) {
 		case ctx.Err() != nil:
 			unsent = append(unsent, claim{Call: c}.result(unmade))
 		case err != nil:
-			unsent = append(unsent, claim{Call: c}.result(&core.Failure{Message: e.config.Secrets.Scrub(err.Error(), secretsOf(c)).(string)}))
+			unsent = append(unsent, claim{Call: c}.result(&core.Failure{Message: e.scrubText(err.Error(), secretsOf(c))}))
 		default:
 			tasks = append(tasks, Task{call, Ticket{c.Run, c.Token, c.Thread, secretsOf(c)}, c.Timeout})
 		}
@@ -138,41 +136,9 @@ func (e *Engine) resultOf(r Report, lane string) core.Result {
 	}
 	result := core.Result{Run: t.run, Thread: t.thread, Token: t.token, Lane: lane, Failure: r.Failure}
 	if r.Failure != nil {
-		message := e.config.Secrets.Scrub(r.Failure.Message, t.secrets).(string)
+		message := e.scrubText(r.Failure.Message, t.secrets)
 		r.Failure.Message = strings.ToValidUTF8(message[:min(len(message), maxErrorBytes)], "")
 	}
 	e.setOutput(&result, r.Output, t.secrets)
 	return result
-}
-
-// setOutput gives a result its output, without secrets, or fails it if that is too large.
-func (e *Engine) setOutput(result *core.Result, output any, used []string) {
-	if output != nil {
-		result.Output = expr.Encode(e.config.Secrets.Scrub(output, used))
-	}
-	if size, limit := len(result.Output), e.config.Limits.ValueBytes; size > limit {
-		result.Output = nil
-		result.Failure = &core.Failure{Message: fmt.Sprintf("the output is %d bytes, over the limit of %d", size, limit), Unknown: true}
-	}
-}
-
-func secretsOf(c core.Call) []string {
-	used := make([]string, len(c.Splices))
-	for i, splice := range c.Splices {
-		used[i] = splice.Name
-	}
-	return used
-}
-
-// unseal returns a call as its action gets it: with its secrets, and true to the action's schema.
-func (e *Engine) unseal(c core.Call) (action.Call, error) {
-	with, err := expr.Unseal(c.With, c.Splices, e.config.Secrets.Lookup)
-	if announced := e.config.Catalogs.Current().Actions[c.Action]; announced != nil && err == nil {
-		err = announced.Validate(with)
-	}
-	fields, _ := with.(map[string]any)
-	return action.Call{
-		With: fields, IdempotencyKey: c.IdempotencyKey,
-		Run: c.Run.String(), Step: c.Step, Attempt: c.Attempt, Repeat: c.Repeat, Traceparent: c.Span.Traceparent(),
-	}, err
 }
