@@ -153,7 +153,8 @@ func routePublish(with arguments) (outlet, func(any) (string, error)) {
 	return outlet{pos: broker.Pos(), broker: broker.Text}, func(any) (string, error) { return lane, nil }
 }
 
-func lowerEmit(_ *compiler, with arguments, undo *program.Step) program.Op {
+func lowerEmit(c *compiler, with arguments, undo *program.Step) program.Op {
+	c.checkTopicTyping(with.Get("type"))
 	return &program.Emit{Type: with.fields["type"], Data: orEmpty(with.fields["data"]), Undo: undo}
 }
 

@@ -109,6 +109,12 @@ func TestProblems(t *testing.T) {
 	step := func(text string) string { return head + "steps:\n- id: a\n  " + text }
 	const waits = "---\nkind: flow\nname: w\nsteps: [{id: a, wait: {event: e, key: payload.id}, timeout: 1s}]\n"
 	checkProblems(t, []problem{
+		{"typing", "full-width ＊", "{kind: flow, name: f, on: §order.＊, steps: [{id: s, sleep: 1s}]}"},
+		{"typing", "full-width 、", "{kind: flow, name: f, on: §订单.创建、订单.支付, steps: [{id: s, sleep: 1s}]}"},
+		{"typing", "full-width ．", step("do: emit\n  with: {type: §order．paid}")},
+		{"typing", "write ${", step("fail: 订单 §$｛payload.id｝")},
+		{"typing", "write ${", step("fail: '§＄{item}'")},
+		{"typing", "write ${", step("fail: ￥${payload.n} ￥{9.50} §￥｛payload.id｝")},
 		{"expression", "", step("fail: 订单 ${1 + §nope}")},
 		{"expression", "", step(`fail: "a\n\"b\" \u00e9 ${§nope}"`)},
 		{"expression", "", step("fail: 'it''s ${§nope}'")},

@@ -52,6 +52,7 @@ func (c *compiler) text(n *spec.Node, scope expr.Scope, parse func(string, expr.
 		c.syntaxError(n, err)
 		return nil
 	}
+	c.checkTemplateTyping(n)
 	exprs, _ := t.Exprs()
 	c.note(n, t.Reads(), exprs...)
 	return t

@@ -121,6 +121,7 @@ func (c *compiler) patterns(texts ...spec.Text) []string {
 		} else if hint := patternHint(t.Text); hint != "" {
 			c.Add(t.Pos(), "pattern", spec.Quote(t.Text)+" is not a topic pattern", hint)
 		}
+		c.checkTopicTyping(t.Node)
 		patterns = append(patterns, t.Text)
 	}
 	return patterns

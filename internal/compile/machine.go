@@ -197,6 +197,7 @@ func (c *compiler) eventType(t spec.Text) string {
 	case strings.ContainsAny(text, "*#,，") || strings.Contains(text, "${"):
 		c.Add(t.Pos(), "event-type", spec.Quote(text)+" is not one exact event type", "a machine takes no patterns or expressions; write each type out, several as [a, b]")
 	}
+	c.checkTopicTyping(t.Node)
 	return text
 }
 

@@ -72,6 +72,7 @@ func TestMachineProblems(t *testing.T) {
 		{"unknown-event", "without a role", machine("a: {timeout: {after: 1s, event: §e}}", "{from: a, event: e, role: admin}")},
 		{"unknown-event", "", machine("a: {}", "{from: start, event: e, to: a, steps: [{id: s, fail: x}], on_error: §e}")},
 		{"duration", "", states("a: {}") + "retain: §0s"},
+		{"typing", "full-width", machine("a: {}", "{from: a, event: §order。paid}")},
 		{"event-type", "patterns", machine("a: {}", "{from: a, event: §order.*}")},
 		{"missing-field", `"to"`, machine("a: {}", "{from: §start, event: e}")},
 		{"unknown-state", "", machine("a: {replaces: old}", "{from: §old, event: e}")},
