@@ -205,3 +205,25 @@ func TestPostgresReadsOnlyAPageOfATableThatItHasNotAnalysed(t *testing.T) {
 		}
 	}
 }
+
+func TestPostgresCommitsWaitForANodeThatTakesATurnAlone(t *testing.T) {
+	t.Parallel()
+	db := open(t, testenv.Postgres(t))
+	turn := must(db.readers.Begin()) // Alone would give the lock up after two seconds.
+	defer func() { _ = turn.Rollback() }()
+	must(turn.Exec(`SELECT pg_advisory_xact_lock(` + turnLock + `)`))
+
+	other := make(chan error, 1)
+	go func() { other <- db.Commit(ctx, &engine.Batch{Audits: []core.Audit{{By: "other"}}}) }()
+	const waiting = `SELECT EXISTS (SELECT FROM pg_locks l JOIN pg_database d ON d.oid = l.database
+		WHERE d.datname = current_database() AND l.locktype = 'advisory' AND NOT l.granted)`
+	for !must(scanValue[bool](turn.QueryRow(waiting))) {
+		if len(other) > 0 {
+			t.Fatalf("a commit did not wait, and gave %v", <-other)
+		}
+	}
+	ok(t, db.Commit(ctx, &engine.Batch{Alone: true, Audits: []core.Audit{{By: "alone"}}}))
+	ok(t, turn.Rollback())
+	ok(t, <-other)
+	equal(t, must(list(ctx, db, scanValue[string], `SELECT actor FROM audit ORDER BY id`)), []string{"alone", "other"})
+}
