@@ -8,14 +8,32 @@ import (
 	"time"
 )
 
+// bodyLimit is the most bytes in a request's body, and the flag that sets it.
+type bodyLimit struct {
+	bytes int64
+	flag  string
+}
+
+func (s *Server) eventLimit() bodyLimit {
+	return bodyLimit{int64(s.Limits.EventBytes), "--max-event-size"}
+}
+
+func (s *Server) requestLimit() bodyLimit {
+	return bodyLimit{int64(s.RequestBytes), "--max-request-size"}
+}
+
+func (l bodyLimit) refusal() *Problem {
+	return problemf(http.StatusRequestEntityTooLarge, "the request is larger than the limit of %d bytes (%s)", l.bytes, l.flag)
+}
+
 // readBody reads a request's body, which is refused unread if it declares more than the limit.
-func readBody(r *http.Request, limit int, setting string) (body []byte, err error) {
-	if r.ContentLength <= int64(limit) {
-		body, err = io.ReadAll(io.LimitReader(r.Body, int64(limit)+1))
+func readBody(r *http.Request, limit bodyLimit) (body []byte, err error) {
+	if r.ContentLength <= limit.bytes {
+		body, err = io.ReadAll(io.LimitReader(r.Body, limit.bytes+1))
 	}
 	switch {
-	case r.ContentLength > int64(limit) || len(body) > limit:
-		return nil, problemf(http.StatusRequestEntityTooLarge, "the request is larger than the limit of %d bytes (%s)", limit, setting)
+	case r.ContentLength > limit.bytes || int64(len(body)) > limit.bytes:
+		return nil, limit.refusal()
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return nil, problemf(http.StatusRequestTimeout, "the request's body came too slowly")
 	case err != nil:
@@ -25,7 +43,7 @@ func readBody(r *http.Request, limit int, setting string) (body []byte, err erro
 }
 
 func (s *Server) readRequest(r *http.Request) ([]byte, error) {
-	return readBody(r, s.RequestBytes, "--max-request-size")
+	return readBody(r, s.requestLimit())
 }
 
 // patientBody moves the connection's deadlines on at each read.

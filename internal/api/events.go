@@ -110,7 +110,7 @@ func (s *Server) callHook(r *http.Request, _ auth.Caller) (any, error) {
 	if hook == nil {
 		return nil, problemf(http.StatusNotFound, "there is no hook %.80q", name)
 	}
-	body, err := readBody(r, s.Limits.EventBytes, "--max-event-size")
+	body, err := readBody(r, s.eventLimit())
 	if err != nil {
 		return nil, err
 	}

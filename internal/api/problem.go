@@ -80,10 +80,13 @@ func writeProblem(w http.ResponseWriter, p *Problem) {
 }
 
 // adoptProblem gives huma's own refusals the shape of all others.
-func adoptProblem(_ huma.Context, _ string, body any) (any, error) {
+func adoptProblem(ctx huma.Context, _ string, body any) (any, error) {
 	model, ok := body.(*huma.ErrorModel)
 	if !ok {
 		return body, nil
+	}
+	if model.Status == http.StatusRequestEntityTooLarge {
+		return ctx.Operation().Metadata[limitKey].(bodyLimit).refusal(), nil
 	}
 	problem := problemf(model.Status, "%s", model.Detail)
 	for _, detail := range model.Errors {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -20,7 +21,12 @@ type route struct {
 	status int
 	// streams lets the body of a plain route take any time, as long as it keeps coming.
 	streams bool
+	// limit bounds the body of a typed route, if an event's limit does not.
+	limit bodyLimit
 }
+
+// limitKey names a typed route's bodyLimit in its operation's metadata.
+const limitKey = "limit"
 
 // withStatus is an answer of a plain route that has another status than the usual one.
 type withStatus struct {
@@ -42,7 +48,8 @@ type noContent struct{}
 // typed adds a route whose input huma parses and checks, and whose answer is JSON.
 func typed[In, Out any](s *Server, r route, handle func(context.Context, *In) (Out, error)) {
 	op := s.operation(r)
-	op.MaxBodyBytes, op.BodyReadTimeout = int64(s.Limits.EventBytes), bodyTimeout
+	limit := cmp.Or(r.limit, s.eventLimit())
+	op.MaxBodyBytes, op.BodyReadTimeout, op.Metadata = limit.bytes, bodyTimeout, map[string]any{limitKey: limit}
 	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 		request, w := humago.Unwrap(ctx)
 		caller, err := s.admit(request, r.needs)

@@ -61,7 +61,7 @@ func Validate(json []byte, maxDepth int) error {
 	for {
 		_, err := r.ReadToken()
 		if err == nil && r.StackDepth() > maxDepth {
-			err = fmt.Errorf("JSON is nested too deeply at byte %d; the limit is %d levels", r.InputOffset()-1, maxDepth)
+			err = fmt.Errorf("JSON is nested too deeply at byte %d; the limit is %d levels (--max-nesting)", r.InputOffset()-1, maxDepth)
 		}
 		if err != nil || r.StackDepth() == 0 {
 			return r.finish(err)

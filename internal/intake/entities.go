@@ -47,7 +47,7 @@ func Entities(file io.Reader, limits core.Limits) iter.Seq2[Line[core.Fire], err
 			}
 		}
 		if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
-			yield(line, tooLarge("line %d is longer than the limit for an event, %d bytes", line.Number, limits.EventBytes))
+			yield(line, tooLarge("line %d is longer than the limit for an event, %d bytes (--max-event-size)", line.Number, limits.EventBytes))
 		} else if err != nil {
 			yield(line, within("the file cannot be read", err))
 		}

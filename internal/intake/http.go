@@ -57,7 +57,7 @@ func readList(json []byte, cloud bool, limits core.Limits, maxEvents int) ([]cor
 		return nil, err
 	}
 	if len(items) > maxEvents {
-		return nil, tooLarge("the request holds too many events; the limit is %d", maxEvents)
+		return nil, tooLarge("the request holds too many events; the limit is %d (--max-events)", maxEvents)
 	}
 	events := make([]core.Event, len(items))
 	for i, item := range items {

@@ -62,7 +62,7 @@ func checkNames(event *core.Event) error {
 
 func checkSize(what string, content []byte, limits core.Limits) error {
 	if len(content) > limits.EventBytes {
-		return tooLarge("%s is %d bytes long; the limit for an event is %d", what, len(content), limits.EventBytes)
+		return tooLarge("%s is %d bytes long; the limit for an event is %d (--max-event-size)", what, len(content), limits.EventBytes)
 	}
 	return nil
 }

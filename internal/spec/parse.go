@@ -173,7 +173,7 @@ func advance(p Pos, text string) Pos {
 // document returns nil for a part that is empty or has problems.
 func (p *parser) document(part part) *Document {
 	if len(part.text) > p.limits.Bytes {
-		p.Add(part.origin, "too-large", fmt.Sprintf("the definition is %d bytes; the limit is %d", len(part.text), p.limits.Bytes), "split it into several documents")
+		p.Add(part.origin, "too-large", fmt.Sprintf("the definition is %d bytes; the limit is %d (--max-definition-size)", len(part.text), p.limits.Bytes), "split it into several documents")
 		return nil
 	}
 	text := part.text
@@ -212,7 +212,7 @@ func (p *parser) document(part part) *Document {
 }
 
 func (p *parser) tooDeep(at Pos) {
-	p.Add(at, "too-deep", fmt.Sprintf("the nesting is deeper than the limit of %d", p.limits.Nesting), "flatten the value")
+	p.Add(at, "too-deep", fmt.Sprintf("the nesting is deeper than the limit of %d (--max-nesting)", p.limits.Nesting), "flatten the value")
 }
 
 // distinct drops and reports the keys that a mapping repeats, and returns the set of keys.

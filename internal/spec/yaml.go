@@ -125,7 +125,7 @@ func (r *yamlReader) node(y *yaml.Node, depth int) *Node {
 	case r.stopped:
 		return n
 	case r.added > r.limits.Bytes:
-		r.Add(n.Pos(), "too-large", fmt.Sprintf("aliases expand the definition past the limit of %d bytes", r.limits.Bytes), "move what is shared to vars or to a called flow")
+		r.Add(n.Pos(), "too-large", fmt.Sprintf("aliases expand the definition past the limit of %d bytes (--max-definition-size)", r.limits.Bytes), "move what is shared to vars or to a called flow")
 		r.stopped = true
 		return n
 	case y.Kind == yaml.AliasNode:
