@@ -97,6 +97,6 @@ type draft struct {
 
 func (r *Report) add(severity string, problems spec.Problems, places *atlas) {
 	for _, p := range problems {
-		r.Findings = append(r.Findings, Finding{p.Pos, severity, p.Code, p.Message, cmp.Or(p.Hint, usualFix(p.Code)), places.at(p.Pos)})
+		r.Findings = append(r.Findings, Finding{p.Pos, severity, p.Code, p.Message, p.Fix(), places.at(p.Pos)})
 	}
 }

@@ -32,7 +32,7 @@ type Problem struct {
 	// Code names the kind of mistake, and is stable.
 	Code    string `json:"code"`
 	Message string `json:"message"`
-	// Hint is a likely fix. It may be empty.
+	// Hint is a likely fix. It may be empty until Problems.Err.
 	Hint string `json:"hint,omitempty"`
 }
 
@@ -54,10 +54,13 @@ func (ps Problems) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// Err returns the problems in file order, each once, or nil if there are none.
+// Err returns the problems in file order, each once and with its Fix, or nil if there are none.
 func (ps Problems) Err() error {
 	if len(ps) == 0 {
 		return nil
+	}
+	for i, p := range ps {
+		ps[i].Hint = p.Fix()
 	}
 	slices.SortFunc(ps, func(a, b Problem) int {
 		return cmp.Or(a.Compare(b.Pos), cmp.Compare(a.Message, b.Message))

@@ -1,4 +1,4 @@
-package check
+package spec
 
 import "strings"
 
@@ -12,12 +12,15 @@ var usualFixes = map[string]string{
 	"syntax":       "check the brackets, quotes and indentation here and just before",
 }
 
-// usualFix is for an error whose own circumstances suggest none.
-func usualFix(code string) string {
-	if what, ok := strings.CutPrefix(code, "unknown-"); ok {
+// Fix returns the hint, or where the circumstances suggest none, what usually mends this kind of mistake.
+func (p Problem) Fix() string {
+	if p.Hint != "" {
+		return p.Hint
+	}
+	if what, ok := strings.CutPrefix(p.Code, "unknown-"); ok {
 		return "correct the name, or define the " + strings.ReplaceAll(what, "-", " ")
 	}
-	if fix, ok := usualFixes[code]; ok {
+	if fix, ok := usualFixes[p.Code]; ok {
 		return fix
 	}
 	return "correct the value as the message says; baton schema describes each field"
