@@ -27,6 +27,9 @@ type Canary struct {
 	At       core.Time
 	// Stable holds what the other keys use instead: a tombstone, for a new definition.
 	Stable []Definition
+
+	// held indexes Stable, in a canary that was read from its record.
+	held map[Ref]bool
 }
 
 var (
@@ -42,7 +45,7 @@ func (c *Canary) Side(revision int64) (canary, either bool) {
 }
 
 func (c *Canary) holds(ref Ref) bool {
-	return c != nil && slices.ContainsFunc(c.Stable, func(d Definition) bool { return d.Ref() == ref })
+	return c != nil && c.held[ref]
 }
 
 func (c *Canary) inTheWay(of Ref) error {
@@ -50,11 +53,16 @@ func (c *Canary) inTheWay(of Ref) error {
 }
 
 // canaryOf reads a record. A tombstone gives nil.
-func canaryOf(record Definition) (c *Canary, err error) {
-	if record.Source != "" {
-		if err := json.Unmarshal([]byte(record.Source), &c); err != nil {
-			return nil, fmt.Errorf("reading the canary of revision %d: %w", record.Revision, err)
-		}
+func canaryOf(record Definition) (*Canary, error) {
+	if record.Source == "" {
+		return nil, nil
+	}
+	c := &Canary{held: map[Ref]bool{}}
+	if err := json.Unmarshal([]byte(record.Source), c); err != nil {
+		return nil, fmt.Errorf("reading the canary of revision %d: %w", record.Revision, err)
+	}
+	for _, d := range c.Stable {
+		c.held[d.Ref()] = true
 	}
 	return c, nil
 }
@@ -74,9 +82,11 @@ func (s *state) seal(change *Change) {
 		Deleted: next == nil, By: last.By, At: last.At,
 	}
 	if next != nil {
+		record.Source, record.Revision = s.record.Source, record.Revision+1
+	}
+	if change.canary != nil {
 		text, _ := json.Marshal(next) // strings, numbers and booleans cannot fail
 		record.Source = string(text)
-		record.Revision++
 	}
 	change.Definitions = append(change.Definitions, record)
 }

@@ -35,3 +35,13 @@ func TestASaveMustFitBothSides(t *testing.T) {
 		says(t, err, `unknown var "`+name+`"`)
 	}
 }
+
+func TestASaveDoesNotCompileWhatACanaryHoldsAgain(t *testing.T) {
+	r := open(t, sqlite(t))
+	must(save(r, false, flow("a", "priority: 1")))
+	must(r.Save(t.Context(), registry.SaveRequest{Files: []spec.File{{Text: []byte(flow("a", "priority: 2"))}}, Canary: 10}))
+	stable := r.Current().Flows["a"]
+	must(save(r, false, flow("b", "priority: 3")))
+	now := r.Current()
+	equal(t, []any{now.Flows["a"] == stable, stable.Priority, now.Canary.Flows["a"].Priority, now.Canary.Share}, []any{true, 1, 2, 10})
+}

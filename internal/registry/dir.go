@@ -31,7 +31,9 @@ func (r *Registry) LoadDir(ctx context.Context, dir string) error {
 	if err == nil {
 		err = r.saveDir(ctx, t.files)
 	}
-	r.dirErr.Store(&err)
+	if r.dirErr.Store(&err); err == nil {
+		r.loaded.Store(new(t.digest()))
+	}
 	if errors.Is(err, ErrUnderCanary) {
 		return nil // It is no mistake, and must not keep a node from starting. WatchDir tries again.
 	}
@@ -47,33 +49,12 @@ func (r *Registry) DirError() error {
 }
 
 func (r *Registry) saveDir(ctx context.Context, files []spec.File) error {
-	docs, _, err := r.parse(files)
-	if err != nil {
-		return err
-	}
-	_, _, err = r.commit(ctx, func(s *state) (*Change, error) {
-		given, err := r.store.DirHashes(ctx)
-		if err != nil {
-			return nil, err
-		}
-		edited := map[Ref]string{}
-		var offered []*spec.Document
-		for _, doc := range docs {
-			ref := refOf(doc)
-			if given[ref] != doc.Hash {
-				edited[ref] = doc.Hash
-			}
-			if s.canary.holds(ref) && s.trial.has(doc) {
-				continue // The file has caught up with the canary, which goes on.
-			}
-			// One that is in force changes nothing, but lends its file's positions to problems.
-			if given[ref] != doc.Hash || s.has(doc) {
-				offered = append(offered, doc)
-			}
-		}
-		change, err := r.plan(ctx, s, offered, SaveRequest{By: dirAuthor, Admin: true, Force: true})
-		if err == nil {
-			change.DirHashes = edited
+	_, _, err := r.commit(ctx, func(s *state) (*Change, error) {
+		// At a restart or an edit nearly all are in force, and reading them is most of the cost.
+		known := s.sources()
+		change, err := r.planDir(ctx, s, files, known)
+		if _, refused := errors.AsType[spec.Problems](err); refused && len(known) > 0 {
+			return r.planDir(ctx, s, files, nil) // so that a problem in one of them cites its file
 		}
 		return change, err
 	})
@@ -81,6 +62,36 @@ func (r *Registry) saveDir(ctx context.Context, files []spec.File) error {
 		return err
 	}
 	return r.Refresh(ctx) // another node may have saved these files between our two reads
+}
+
+func (r *Registry) planDir(ctx context.Context, s *state, files []spec.File, known map[string]spec.Known) (*Change, error) {
+	docs, _, err := r.parse(files, known)
+	if err != nil {
+		return nil, err
+	}
+	given, err := r.store.DirHashes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	edited := map[Ref]string{}
+	var offered []*spec.Document
+	for _, doc := range docs {
+		ref := refOf(doc)
+		if given[ref] != doc.Hash {
+			edited[ref] = doc.Hash
+		}
+		switch {
+		case doc.Body == nil: // It is in force, and was not read.
+		case s.canary.holds(ref) && s.trial.has(doc): // The file has caught up with the canary, which goes on.
+		case given[ref] != doc.Hash, s.has(doc): // One that is in force changes nothing, but lends its file's positions to problems.
+			offered = append(offered, doc)
+		}
+	}
+	change, err := r.plan(ctx, s, offered, SaveRequest{By: dirAuthor, Admin: true, Force: true})
+	if err == nil {
+		change.DirHashes = edited
+	}
+	return change, err
 }
 
 // tree is what one reading of a directory found.

@@ -2,10 +2,14 @@ package registry_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/fsnotify/fsnotify"
 
 	"baton.example/baton/internal/registry"
 	"baton.example/baton/internal/testenv"
@@ -54,6 +58,61 @@ func TestLoadDir(t *testing.T) {
 		equal(t, r.LoadDir(ctx, dir), nil)
 		equal(t, priorities(r), map[string]int{"a": 4, "b": 3})
 	})
+}
+
+func TestAReloadReadsOnlyWhatHasChanged(t *testing.T) {
+	r, dir, ctx := open(t, sqlite(t)), t.TempDir(), t.Context()
+	const flows, steps = 20, 200
+	var text strings.Builder
+	for i := range flows {
+		text.WriteString("---\n" + flow(fmt.Sprint("f", i), "key: vars.a\nsteps:"))
+		for j := range steps {
+			fmt.Fprintf(&text, "- {id: s%d, sleep: 1s}\n", j)
+		}
+	}
+	write(t, dir, "flows.yaml", text.String())
+	edits := 0
+	allocations := testing.AllocsPerRun(1, func() { // The first load is the warm-up.
+		edits++
+		write(t, dir, "vars.yaml", vars(fmt.Sprint("a: ", edits)))
+		equal(t, r.LoadDir(ctx, dir), nil)
+	})
+	if allocations > flows*steps {
+		t.Errorf("an edit of one var takes %.0f allocations, beside %d steps that it left alone", allocations, flows*steps)
+	}
+	equal(t, r.Current().Revision, int64(2))
+
+	write(t, dir, "vars.yaml", vars("b: 1"))
+	says(t, r.LoadDir(ctx, dir), `flows.yaml:4:6: unknown var "a"`)
+	write(t, dir, "vars.yaml", vars("a: 2"))
+	write(t, dir, "z.yaml", vars("a: 2"))
+	says(t, r.LoadDir(ctx, dir), `z.yaml:2:7: vars "v" is also defined at`)
+}
+
+// loadCounter counts the loads of a directory.
+type loadCounter struct {
+	registry.Store
+	loads int
+}
+
+func (c *loadCounter) DirHashes(ctx context.Context) (map[registry.Ref]string, error) {
+	c.loads++
+	return c.Store.DirHashes(ctx)
+}
+
+func TestTheWatcherGoesOnFromTheLoad(t *testing.T) {
+	db, dir, ctx, notify := &loadCounter{Store: sqlite(t)}, t.TempDir(), t.Context(), must(fsnotify.NewWatcher())
+	defer notify.Close()
+	r := open(t, db)
+	write(t, dir, "a.yaml", flow("a", "priority: 1"))
+	equal(t, r.LoadDir(ctx, dir), nil)
+	equal(t, r.Scanner(dir, notify)(ctx), true)
+	equal(t, db.loads, 1)
+
+	write(t, dir, "a.yaml", flow("a", "priority: 2")) // between the load and the watch
+	scan := r.Scanner(dir, notify)
+	equal(t, []bool{scan(ctx), scan(ctx)}, []bool{false, true})
+	equal(t, priorities(r)["a"], 2)
 }
 
 func TestWatchDir(t *testing.T) {

@@ -38,7 +38,7 @@ func (r *Registry) InForce(ctx context.Context) (func([]*spec.Document) []*compi
 
 // Draft compiles files together with the side that they would be saved to. Its error may be spec.Problems.
 func (r *Registry) Draft(ctx context.Context, files []spec.File) (*Draft, error) {
-	all, err := r.parseAll(files)
+	all, err := r.parseAll(files, nil)
 	if err != nil {
 		return nil, err
 	}

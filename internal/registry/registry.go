@@ -35,6 +35,8 @@ type Registry struct {
 	// turn is held by whoever may replace state. Unlike a mutex, it lets a waiter give up.
 	turn   chan struct{}
 	dirErr atomic.Pointer[error]
+	// loaded is the digest of the directory that LoadDir last put in force.
+	loaded atomic.Pointer[string]
 }
 
 // Open loads and compiles the current definitions.

@@ -68,7 +68,7 @@ var ErrInUse = errors.New("the definition is in use")
 // Save stores all the documents or none. Its error may be spec.Problems,
 // *NeedsAdmin, ErrStale or ErrUnderCanary.
 func (r *Registry) Save(ctx context.Context, request SaveRequest) (Saved, error) {
-	docs, tests, err := r.parse(request.Files)
+	docs, tests, err := r.parse(request.Files, nil)
 	if err != nil {
 		return Saved{}, err
 	}
@@ -141,16 +141,16 @@ func (r *Registry) Delete(ctx context.Context, kind, name, by string, admin bool
 }
 
 // parse returns the documents to store. Tests are only checked for form.
-func (r *Registry) parse(files []spec.File) (docs []*spec.Document, tests int, err error) {
-	all, err := r.parseAll(files)
+func (r *Registry) parse(files []spec.File, known map[string]spec.Known) (docs []*spec.Document, tests int, err error) {
+	all, err := r.parseAll(files, known)
 	_, docs = spec.Tests(all)
 	return docs, len(all) - len(docs), err
 }
 
 // parseAll reads files. If some documents are unreadable it compiles the rest
 // anyway, so that one attempt shows as many problems as it can.
-func (r *Registry) parseAll(files []spec.File) ([]*spec.Document, error) {
-	docs, problems := spec.Parse(r.limits, files...)
+func (r *Registry) parseAll(files []spec.File, known map[string]spec.Known) ([]*spec.Document, error) {
+	docs, problems := spec.ParseUnknown(r.limits, known, files...)
 	if len(problems) > 0 {
 		_, more := compile.Replace(nil, docs)
 		problems = append(problems, more...)

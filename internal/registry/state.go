@@ -87,13 +87,15 @@ func (s *state) with(newer []Definition) (*state, error) {
 		var err error
 		if d.Ref() == canaryRef {
 			record = d
-		} else if entries[d.Ref()], err = entryOf(d); err != nil {
+		} else if entries[d.Ref()], err = s.entryOf(d); err != nil {
 			return nil, err
 		}
 	}
-	canary, err := canaryOf(record)
-	if err != nil {
-		return nil, err
+	canary, err := s.canary, error(nil)
+	if record.Source != s.record.Source {
+		if canary, err = canaryOf(record); err != nil {
+			return nil, err
+		}
 	}
 	next := newState(entries)
 	if canary != nil {
@@ -102,7 +104,7 @@ func (s *state) with(newer []Definition) (*state, error) {
 		entries = maps.Clone(entries)
 		for _, d := range canary.Stable {
 			d.Listens = entries[d.Ref()].Listens // The stable side serves the runs of both.
-			if entries[d.Ref()], err = entryOf(d); err != nil {
+			if entries[d.Ref()], err = s.entryOf(d); err != nil {
 				return nil, err
 			}
 		}
@@ -115,7 +117,11 @@ func (s *state) with(newer []Definition) (*state, error) {
 	return next.index(), nil
 }
 
-func entryOf(d Definition) (e *entry, err error) {
+// entryOf compiles a version, unless it is the one in force: a canary names its stable versions anew at each save.
+func (s *state) entryOf(d Definition) (e *entry, err error) {
+	if old := s.entries[d.Ref()]; old != nil && old.Definition == d {
+		return old, nil
+	}
 	e = &entry{Definition: d}
 	if e.listens, err = decodeListens(d.Listens); err != nil {
 		return nil, fmt.Errorf("reading what %s listens for: %w", d.Ref(), err)
@@ -130,6 +136,17 @@ func entryOf(d Definition) (e *entry, err error) {
 func (s *state) has(doc *spec.Document) bool {
 	e := s.entries[refOf(doc)]
 	return e != nil && e.Hash == doc.Hash
+}
+
+// sources identifies the definitions in force by their text.
+func (s *state) sources() map[string]spec.Known {
+	known := make(map[string]spec.Known, len(s.entries))
+	for _, e := range s.entries {
+		if !e.Deleted {
+			known[e.Source] = spec.Known{Kind: e.Kind, Name: e.Name, Hash: e.Hash}
+		}
+	}
+	return known
 }
 
 func compileStored(d Definition) (*compile.Unit, error) {

@@ -28,7 +28,7 @@ func (r *Registry) WatchDir(ctx context.Context, dir string) error {
 		return fmt.Errorf("watching %s: %w", dir, err)
 	}
 	defer notify.Close()
-	w := watcher{Registry: r, dir: dir, notify: notify}
+	w := r.newWatcher(dir, notify)
 	timer, soon := time.NewTimer(0), true
 	defer timer.Stop()
 	for {
@@ -66,13 +66,25 @@ type watcher struct {
 	revision int64
 }
 
+// newWatcher goes on from where LoadDir left off, so that a start loads the files once.
+func (r *Registry) newWatcher(dir string, notify *fsnotify.Watcher) *watcher {
+	w := &watcher{Registry: r, dir: dir, notify: notify}
+	if digest := r.loaded.Load(); digest != nil && r.DirError() == nil {
+		w.seen, w.judged = *digest, *digest
+	}
+	return w
+}
+
 // scan reads the directory, and reports whether it was as in the scan before.
 func (w *watcher) scan(ctx context.Context) (settled bool) {
 	t, err := readTree(w.dir)
 	for dir := range t.dirs {
 		_ = w.notify.Add(dir) // if it is gone, or watches have run out, rescan covers it
 	}
-	digest := fmt.Sprint(t.digest(), err)
+	digest := t.digest()
+	if err != nil {
+		digest += err.Error()
+	}
 	if digest != w.seen {
 		w.seen = digest
 		return false

@@ -78,7 +78,16 @@ type Meta struct {
 // Parse reads every document of the files. It returns those that are sound,
 // and the problems of the others.
 func Parse(limits Limits, files ...File) ([]*Document, Problems) {
-	p := parser{limits: Limits{cmp.Or(limits.Bytes, 1<<20), cmp.Or(limits.Nesting, 100)}}
+	return ParseUnknown(limits, nil, files...)
+}
+
+// Known identifies a document that has been read before.
+type Known struct{ Kind, Name, Hash string }
+
+// ParseUnknown is Parse, but does not read again a document whose Source is among
+// the known ones. That document has no Body, and its Pos is where its text begins.
+func ParseUnknown(limits Limits, known map[string]Known, files ...File) ([]*Document, Problems) {
+	p := parser{limits: Limits{cmp.Or(limits.Bytes, 1<<20), cmp.Or(limits.Nesting, 100)}, known: known}
 	var documents []*Document
 	seen := map[[2]string]Pos{}
 	for _, file := range files {
@@ -101,6 +110,7 @@ func Parse(limits Limits, files ...File) ([]*Document, Problems) {
 
 type parser struct {
 	limits Limits
+	known  map[string]Known
 	// ordered lists the keys of the current document whose order has a meaning, such as its states.
 	ordered []any
 	// bases holds the stamps of the current file, by kind and name.
@@ -179,6 +189,9 @@ func (p *parser) document(part part) *Document {
 	text := part.text
 	if !strings.HasSuffix(text, "\n") {
 		text += "\n" // or a block scalar would depend on being last in its file
+	}
+	if k, ok := p.known[text]; ok {
+		return &Document{Kind: k.Kind, Name: k.Name, Pos: part.origin, Source: text, Hash: k.Hash}
 	}
 	before := len(p.Problems)
 	read := p.readYAML
