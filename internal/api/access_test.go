@@ -116,6 +116,8 @@ var access = map[string]string{
 	"GET /api/v1/dead-letters":              readers,
 	"GET /api/v1/dead-letters/{id}":         readers,
 	"POST /api/v1/dead-letters/{id}/replay": operators,
+	"POST /api/v1/dead-letters/replay":      operators,
+	"POST /api/v1/dead-letters/discard":     operators,
 	"DELETE /api/v1/dead-letters/{id}":      operators,
 
 	"POST /api/v1/tokens":        admins,

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -42,6 +43,11 @@ type RawMessage struct {
 	Body     []byte          `json:"body" doc:"The bytes, in base64."`
 }
 
+// LetterIDs chooses dead letters.
+type LetterIDs struct {
+	IDs []string `json:"ids" maxItems:"1000"`
+}
+
 func deadLetterOf(letter *core.DeadLetter) DeadLetter {
 	return DeadLetter{
 		ID: letter.ID.String(), At: letter.ID.Time().Go(), Reason: letter.Reason, Source: letter.Source, Type: letter.Type,
@@ -59,6 +65,10 @@ func (s *Server) deadLetterRoutes() {
 		s.replayDeadLetter)
 	typed(s, route{pattern: "DELETE " + path + "/{id}", needs: auth.Operate, id: "discardDeadLetter", summary: "Delete a dead letter"},
 		s.discardDeadLetter)
+	typed(s, route{pattern: "POST " + path + "/replay", needs: auth.Operate, limit: s.requestLimit(),
+		id: "replayDeadLetters", summary: "Offer dead letters again, in the order given"}, s.inBulk(s.replayOf))
+	typed(s, route{pattern: "POST " + path + "/discard", needs: auth.Operate, limit: s.requestLimit(),
+		id: "discardDeadLetters", summary: "Delete dead letters"}, s.inBulk(discardOf))
 }
 
 func (s *Server) listDeadLetters(ctx context.Context, in *Paging) (List[DeadLetter], error) {
@@ -76,9 +86,13 @@ func (s *Server) findDeadLetter(ctx context.Context, in *ByID) (*core.DeadLetter
 	}
 	letter, err := load[*core.DeadLetter](ctx, s, core.DeadLetterKey(id))
 	if err == nil && letter == nil {
-		err = problemf(http.StatusNotFound, "there is no dead letter %s", id)
+		err = noLetter(id)
 	}
 	return letter, err
+}
+
+func noLetter(id core.ID) error {
+	return problemf(http.StatusNotFound, "there is no dead letter %s", id)
 }
 
 func (s *Server) getDeadLetter(ctx context.Context, in *ByID) (DeadLetterDetail, error) {
@@ -103,21 +117,27 @@ func (s *Server) replayDeadLetter(ctx context.Context, in *ByID) (Accepted, erro
 	if err != nil {
 		return Accepted{}, err
 	}
-	replay := core.Replay{Letter: letter.ID, By: callerOf(ctx).Name}
 	// What mends the letter may have just been saved on another node.
 	if err := s.Registry.Refresh(ctx); err != nil {
 		return Accepted{}, err
 	}
-	if letter.Raw != nil {
-		if replay.Event, err = s.reread(*letter.Raw); err != nil {
-			return Accepted{}, err
-		}
+	replay, err := s.replayOf(letter, callerOf(ctx).Name)
+	if err != nil {
+		return Accepted{}, err
 	}
 	reply, err := s.apply(ctx, replay)
 	if err != nil {
 		return Accepted{}, err
 	}
 	return acceptedOf(reply), nil
+}
+
+func (s *Server) replayOf(letter *core.DeadLetter, by string) (_ core.Message, err error) {
+	replay := core.Replay{Letter: letter.ID, By: by}
+	if letter.Raw != nil {
+		replay.Event, err = s.reread(*letter.Raw)
+	}
+	return replay, err
 }
 
 // reread reads a message as its broker's current definition would.
@@ -140,4 +160,51 @@ func (s *Server) discardDeadLetter(ctx context.Context, in *ByID) (noContent, er
 		_, err = s.apply(ctx, core.Discard{Letter: id, By: callerOf(ctx).Name})
 	}
 	return noContent{}, err
+}
+
+func discardOf(letter *core.DeadLetter, by string) (core.Message, error) {
+	return core.Discard{Letter: letter.ID, By: by}, nil
+}
+
+// inBulk makes a handler that applies a message for each letter, in order and in one commit.
+func (s *Server) inBulk(messageOf func(*core.DeadLetter, string) (core.Message, error)) func(context.Context, *struct{ Body LetterIDs }) (Report, error) {
+	return func(ctx context.Context, in *struct{ Body LetterIDs }) (Report, error) {
+		ids := in.Body.IDs
+		keys, refusals := make([]core.Key, len(ids)), make([]error, len(ids))
+		for i, text := range ids {
+			id, err := ByID{text}.parse()
+			keys[i], refusals[i] = core.DeadLetterKey(id), err
+		}
+		stored, err := s.Store.Load(ctx, keys)
+		if err = cmp.Or(err, s.Registry.Refresh(ctx)); err != nil {
+			return Report{}, err
+		}
+		var messages []core.Message
+		for i, row := range stored {
+			letter, _ := row.Record.(*core.DeadLetter)
+			if letter == nil {
+				refusals[i] = cmp.Or(refusals[i], noLetter(keys[i].ID))
+			} else if message, err := messageOf(letter, callerOf(ctx).Name); err != nil {
+				refusals[i] = err
+			} else {
+				messages = append(messages, message)
+			}
+		}
+		replies, err := s.Engine.Do(ctx, messages...)
+		if err != nil {
+			return Report{}, err
+		}
+		report := NewReport()
+		for i, refusal := range refusals {
+			if refusal == nil {
+				refusal, replies = replies[0].Err, replies[1:]
+			}
+			if refusal == nil {
+				report.Done = append(report.Done, ids[i])
+			} else {
+				report.Refused = append(report.Refused, Refused{ids[i], refusal.Error()})
+			}
+		}
+		return report, nil
+	}
 }

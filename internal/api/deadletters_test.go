@@ -34,6 +34,32 @@ func TestDeadLetterOfAnEvent(t *testing.T) {
 	})
 }
 
+func TestDeadLettersAreSettledInBulkAndInOrder(t *testing.T) {
+	onBoth(t, func(c client) {
+		c.save(strings.Replace(askFlow, "payload.id", "payload.typo", 1))
+		ok[any](c, "POST events", `[{"type": "ask", "data": {"id": 1, "n": 0}}, {"type": "ask", "data": {}}, {"type": "ask", "data": {"id": 1, "n": 2}}]`)
+		letters := c.deadLetters()
+		first, hopeless, last := letters[2].ID, letters[1].ID, letters[0].ID
+		settle := func(verb string, ids ...string) (done, refused []string) {
+			report := ok[api.Report](c, "POST dead-letters/"+verb, `{"ids": ["`+strings.Join(ids, `", "`)+`"]}`)
+			for _, r := range report.Refused {
+				refused = append(refused, r.ID)
+			}
+			return report.Done, refused
+		}
+		c.save(askFlow)
+		done, refused := settle("replay", last, "?", hopeless, first, last)
+		c.equal([][]string{done, refused}, [][]string{{last, first}, {"?", hopeless, last}})
+		newestFirst := ok[api.List[api.Run]](c, "GET runs", "").Items
+		c.equal(string(ok[api.RunDetail](c, "GET runs/"+newestFirst[1].ID, "").Payload), `{"id":1,"n":2}`)
+
+		done, refused = settle("discard", first, hopeless)
+		c.equal([]any{done, refused, c.deadLetters()}, []any{[]string{hopeless}, []string{first}, []api.DeadLetter{}})
+		done, refused = settle("replay", first)
+		c.equal([][]string{done, refused}, [][]string{{}, {first}})
+	})
+}
+
 func TestDeadLetterOfARawMessage(t *testing.T) {
 	url := testenv.RabbitMQ(t)
 	t.Setenv("BATON_SECRET_AMQP", url)
@@ -68,6 +94,8 @@ func TestDeadLetterOfARawMessage(t *testing.T) {
 		letters := c.deadLetters()
 		c.equal(string(ok[api.DeadLetterDetail](c, "GET dead-letters/"+letters[1].ID, "").Raw.Body), "\xff\x00{")
 		c.refused(409, "typo", "POST dead-letters/"+letters[0].ID+"/replay", "")
+
+		c.equal(len(ok[api.Report](c, "POST dead-letters/replay", `{"ids": ["`+letters[0].ID+`"]}`).Refused), 1)
 
 		c.save(broker("body.data"))
 		c.equal(c.await(ok[api.Accepted](c, "POST dead-letters/"+letters[0].ID+"/replay", "").Runs[0], "succeeded").Key, "7")

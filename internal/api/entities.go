@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
-	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -87,8 +86,7 @@ type ByKey struct {
 
 type entityInput struct {
 	ByKey
-	Paging
-	Newest bool `query:"newest" doc:"Give the last entries of the history, in place of the first."`
+	HistoryPaging
 }
 
 func entityOf(machine *program.Machine, e *core.Entity) Entity {
@@ -185,7 +183,7 @@ func (s *Server) getEntity(ctx context.Context, in *entityInput) (detail EntityD
 			detail.BlockedBy = detail.Run
 		}
 	}
-	detail.History, detail.Next, err = s.moves(ctx, e, in)
+	detail.History, detail.Next, err = s.moves(ctx, e, in.HistoryPaging)
 	return detail, err
 }
 
@@ -213,32 +211,8 @@ func (s *Server) runUnderWay(ctx context.Context, e *core.Entity) (*core.Run, er
 	return load[*core.Run](ctx, s, core.RunKey(line.Holders[0]))
 }
 
-func (s *Server) moves(ctx context.Context, e *core.Entity, in *entityInput) ([]Move, Cursor, error) {
-	from, err := parseHistoryCursor(in.Cursor)
-	if err != nil {
-		return nil, "", err
-	}
-	h := history{e.ID, e.Pages, int64(len(e.Data))}
-	if !in.Newest || in.Cursor != "" {
-		return readHistory(ctx, s, h, from, in.Limit, moveOf)
-	}
-	// Every page has an entry, so the newest ones lie within as many pages.
-	from.Page = max(1, e.Pages-int64(in.Limit)+1)
-	var newest []Move
-	for {
-		more, next, err := readHistory(ctx, s, h, from, math.MaxInt, moveOf)
-		if err != nil {
-			return nil, "", err
-		}
-		if next == "" {
-			newest = append(newest, more...)
-			return newest[max(0, len(newest)-in.Limit):], "", nil
-		}
-		newest = more // What came before would make the answer too large.
-		if from, err = parseHistoryCursor(string(next)); err != nil {
-			return nil, "", err
-		}
-	}
+func (s *Server) moves(ctx context.Context, e *core.Entity, paging HistoryPaging) ([]Move, Cursor, error) {
+	return readHistory(ctx, s, history{e.ID, e.Pages, int64(len(e.Data))}, paging, moveOf)
 }
 
 func (s *Server) deleteEntity(ctx context.Context, in *ByKey) (noContent, error) {

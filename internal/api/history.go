@@ -4,10 +4,14 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"iter"
+	"math"
 	"net/http"
+	"slices"
 	"time"
 
 	"baton.example/baton/internal/core"
+	"baton.example/baton/internal/store"
 )
 
 // Entry is one fact in a run's history.
@@ -48,17 +52,27 @@ func itemOf(stored int) *int {
 	return new(stored - 1)
 }
 
-// historyCursor names the entry that a page of history begins with.
+// HistoryPaging holds the query parameters that page a history.
+type HistoryPaging struct {
+	Paging
+	Newest bool `query:"newest" doc:"Begin with the last entries, and go back with each cursor. Each page is still oldest first."`
+}
+
+// historyCursor names the entry that the next page is read from: its first, or going back its last.
 const historyCursor = "%d-%d"
 
-func parseHistoryCursor(cursor string) (core.Ref, error) {
-	from := core.Ref{Page: 1}
-	if cursor != "" {
-		if _, err := fmt.Sscanf(cursor, historyCursor, &from.Page, &from.Index); err != nil || from.Page < 1 || from.Index < 0 {
+// start returns the entry to read from. Going back, an index past a page's end is its last entry.
+func (p HistoryPaging) start(h history) (from core.Ref, err error) {
+	switch {
+	case p.Cursor != "":
+		if _, err := fmt.Sscanf(p.Cursor, historyCursor, &from.Page, &from.Index); err != nil || from.Page < 1 || from.Index < 0 || p.Newest && from.Page > h.pages {
 			return from, errCursor
 		}
+		return from, nil
+	case p.Newest:
+		return core.Ref{Page: h.pages, Index: math.MaxInt}, nil
 	}
-	return from, nil
+	return core.Ref{Page: 1}, nil
 }
 
 // history is the pages of a run or an entity.
@@ -68,29 +82,66 @@ type history struct {
 	pages, pageSize int64
 }
 
-// readHistory returns up to limit entries, oldest first, and fewer if they are large.
-func readHistory[T any](ctx context.Context, s *Server, h history, from core.Ref, limit int, view func(core.Time, *core.Entry) T) ([]T, Cursor, error) {
-	entries, size := []T{}, 0
-	// A page holds one entry or a thousand, so the queries start small, and grow to the pages that should fit.
-	most := min(int64(limit), 64, 1+pageBytes/(1+h.pageSize))
-	for stride := min(4, most); from.Page <= h.pages; stride = min(4*stride, most) {
-		pages, err := s.Store.Pages(ctx, h.owner, from.Page, int(min(stride, h.pages-from.Page+1)))
+// readHistory returns up to a limit of entries, oldest first, and fewer if they are large.
+func readHistory[T any](ctx context.Context, s *Server, h history, paging HistoryPaging, view func(core.Time, *core.Entry) T) ([]T, Cursor, error) {
+	from, err := paging.start(h)
+	if err != nil {
+		return nil, "", err
+	}
+	entries, size, next := []T{}, 0, Cursor("")
+read:
+	for page, err := range h.walk(ctx, s, from.Page, paging) {
 		if err != nil {
 			return nil, "", err
 		}
-		if len(pages) == 0 {
-			return nil, "", problemf(http.StatusNotFound, "it has just been deleted")
+		inOrder := slices.All(page.Entries)
+		if paging.Newest {
+			inOrder = slices.Backward(page.Entries)
 		}
-		for _, page := range pages {
-			for ; from.Index < len(page.Entries); from.Index++ {
-				if len(entries) == limit || size >= pageBytes {
-					return entries, Cursor(fmt.Sprintf(historyCursor, from.Page, from.Index)), nil
-				}
-				e := page.Entries[from.Index]
-				entries, size = append(entries, view(page.At, e)), size+len(e.Input)+len(e.Output)+len(e.Note)
+		for i, e := range inOrder {
+			if page.N == from.Page && (paging.Newest && i > from.Index || !paging.Newest && i < from.Index) {
+				continue
 			}
-			from = core.Ref{Page: from.Page + 1}
+			if len(entries) == paging.Limit || size >= pageBytes {
+				next = Cursor(fmt.Sprintf(historyCursor, page.N, i))
+				break read
+			}
+			entries, size = append(entries, view(page.At, e)), size+len(e.Input)+len(e.Output)+len(e.Note)
 		}
 	}
-	return entries, "", nil
+	if paging.Newest {
+		slices.Reverse(entries)
+	}
+	return entries, next, nil
+}
+
+// walk gives the pages from one on, to the last or back to the first.
+func (h history) walk(ctx context.Context, s *Server, from int64, paging HistoryPaging) iter.Seq2[store.Page, error] {
+	return func(yield func(store.Page, error) bool) {
+		// A page holds one entry or a thousand, so the queries start small, and grow to the pages that should fit.
+		most := min(int64(paging.Limit), 64, 1+pageBytes/(1+h.pageSize))
+		for stride := min(4, most); 1 <= from && from <= h.pages; stride = min(4*stride, most) {
+			first, last := from, min(from+stride-1, h.pages)
+			if paging.Newest {
+				first, last = max(from-stride+1, 1), from
+			}
+			pages, err := s.Store.Pages(ctx, h.owner, first, int(last-first+1))
+			if err == nil && int64(len(pages)) <= last-first {
+				err = problemf(http.StatusNotFound, "it has just been deleted")
+			}
+			if err != nil {
+				yield(store.Page{}, err)
+				return
+			}
+			if from = last + 1; paging.Newest {
+				from = first - 1
+				slices.Reverse(pages)
+			}
+			for _, page := range pages {
+				if !yield(page, nil) {
+					return
+				}
+			}
+		}
+	}
 }

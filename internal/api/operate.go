@@ -58,7 +58,7 @@ func (b Migration) message() core.Operate {
 	return core.Operate{Comment: b.Comment.Comment, Revision: b.Revision, Mapping: b.Mapping}
 }
 
-// Report says what became of each run that a bulk operation reached.
+// Report says what became of each run or dead letter that a bulk operation reached.
 type Report struct {
 	Done    []string  `json:"done"`
 	Refused []Refused `json:"refused"`

@@ -97,7 +97,7 @@ type runsInput struct {
 
 type runInput struct {
 	ByID
-	Paging
+	HistoryPaging
 	Wait string `query:"wait" example:"5s" doc:"Wait this long, up to 1m, for the run to end or fail."`
 }
 
@@ -150,10 +150,6 @@ func (s *Server) getRun(ctx context.Context, in *runInput) (detail RunDetail, er
 	if err != nil {
 		return detail, err
 	}
-	from, err := parseHistoryCursor(in.Cursor)
-	if err != nil {
-		return detail, err
-	}
 	var wait time.Duration
 	if in.Wait != "" {
 		if wait, err = expr.Duration(in.Wait); err != nil || wait < 0 || wait > MaxWait {
@@ -179,7 +175,7 @@ func (s *Server) getRun(ctx context.Context, in *runInput) (detail RunDetail, er
 			return detail, err
 		}
 	}
-	detail.History, detail.Next, err = readHistory(ctx, s, history{run.ID, run.Pages, run.Bytes / max(run.Pages, 1)}, from, in.Limit,
+	detail.History, detail.Next, err = readHistory(ctx, s, history{run.ID, run.Pages, run.Bytes / max(run.Pages, 1)}, in.HistoryPaging,
 		func(at core.Time, e *core.Entry) Entry { return entryOf(run.ID, at, e) })
 	return detail, err
 }

@@ -100,7 +100,14 @@ func TestHistoryIsPaged(t *testing.T) {
 			history, pages := c.pagedHistory(run.ID, limit)
 			c.equal(history, run.History)
 			c.equal(pages, (len(history)+limit-1)/limit)
+
+			for end, cursor := len(history), api.Cursor(""); end > 0; end -= limit {
+				page := ok[api.RunDetail](c, fmt.Sprintf("GET runs/%s?newest=true&limit=%d&cursor=%s", run.ID, limit, cursor), "")
+				cursor = page.Next
+				c.equal([]any{page.History, cursor != ""}, []any{history[max(end-limit, 0):end], end > limit})
+			}
 		}
+		c.refused(422, "cursor", "GET runs/"+run.ID+"?newest=true&cursor=999-0", "")
 	})
 }
 

@@ -67,7 +67,7 @@ func (a *app) showEntity() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if history = append(history, e.History...); e.Next == "" {
+			if history = append(history, e.History...); e.Next == "" || !*all {
 				e.History = history
 				return a.print(e, func() { a.printEntity(e) })
 			}
@@ -100,7 +100,7 @@ func (a *app) printEntity(e api.EntityDetail) {
 	}
 	a.printf("")
 	a.table(rows...)
-	if len(e.History) > 0 && e.History[0].From != "" {
+	if e.Next != "" {
 		a.notef("There is older history: add --all.")
 	}
 }

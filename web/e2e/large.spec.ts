@@ -48,6 +48,8 @@ test("an entity's history goes back to its creation", async ({ page, baton }) =>
 
   await baton.call("POST", "/events", JSON.stringify(times(1000, (i) => event(i, "next"))));
   await press(page, "Load the earlier entries");
+  await expect(lastPage(page)).toHaveText("10");
+  await press(page, "Load the earlier entries");
   await expect(lastPage(page)).toHaveText("11");
   await lastPage(page).click();
   await expect(history(page)).toHaveText([/made/]);

@@ -47,8 +47,8 @@ export async function readFurther<P extends Page>(known: Part<P>[], read: Read<P
   return parts;
 }
 
-/** Reads the whole history of a run or an entity, oldest first, and follows its end for as long as it may grow. */
-export function useHistory<P extends Page>(key: unknown[], read: Read<P>, mayGrow: (page: P) => boolean = () => true) {
+/** Reads the whole history of a run, oldest first, and follows its end for as long as it may grow. */
+export function useHistory<P extends Page>(key: unknown[], read: Read<P>, mayGrow: (page: P) => boolean) {
   const [budget, setBudget] = useState(allowance);
   const goesOn = (parts: Part<P>[]) => isUnread(parts) && sizeOf(parts) < budget;
   const query = useQuery<Part<P>[]>({

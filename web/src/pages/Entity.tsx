@@ -67,7 +67,7 @@ export default function Entity() {
                 </Card>
               </div>
               <Card size="small" title={t("History, newest first")}>
-                <Moves key={`${name}/${key}`} path={{ name, key }} newest={entity.history} />
+                <Moves key={`${name}/${key}`} path={{ name, key }} newest={entity} />
               </Card>
             </div>
           </>

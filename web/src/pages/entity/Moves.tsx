@@ -2,12 +2,12 @@ import { Button } from "antd";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { api, type Schemas } from "../../api/client";
-import { useHistory } from "../../api/history";
+import { usePages } from "../../api/hooks";
 import { RunLink, Status } from "../../ui/bits";
 import { Folded } from "../../ui/Code";
 import { Loaded } from "../../ui/Loaded";
 import { When } from "../../ui/time";
-import { Timeline, Unread } from "../../ui/Timeline";
+import { Timeline } from "../../ui/Timeline";
 
 /** How many entries an entity's page opens with. */
 export const newestMoves = 100;
@@ -15,47 +15,52 @@ export const newestMoves = 100;
 interface Props {
   /** The machine's name and the entity's key. */
   path: { name: string; key: string };
-  newest: Schemas["Move"][];
+  /** The page that the entity was read with. */
+  newest: Pick<Schemas["EntityDetail"], "history" | "next">;
 }
 
-/** An entity's history, newest first. The server pages only from the oldest entry, so the rest is read when asked for. */
+/** An entity's history, newest first. Earlier entries are read when asked for. */
 export function Moves({ path, newest }: Props) {
   const { t } = useTranslation();
-  const [whole, setWhole] = useState(false);
-  if (whole) return <AllMoves path={path} newest={newest} />;
-  const beginsWithCreation = newest.some(({ outcome, from }) => outcome === "moved" && !from);
+  const [more, setMore] = useState(false);
+  if (more) return <MoreMoves path={path} />;
   return (
     <>
-      {(!beginsWithCreation || newest.length === newestMoves) && (
-        <Button block type="text" onClick={() => setWhole(true)}>
+      {newest.next && (
+        <Button block type="text" onClick={() => setMore(true)}>
           {t("Load the earlier entries")}
         </Button>
       )}
-      <List moves={newest} />
+      <List pages={[newest]} />
     </>
   );
 }
 
-function AllMoves({ path, newest }: Props) {
-  const history = useHistory<Schemas["EntityDetail"]>(["moves", path], (query) =>
-    api.GET("/api/v1/machines/{name}/{key}", { params: { path, query } }),
+function MoreMoves({ path }: Pick<Props, "path">) {
+  const { t } = useTranslation();
+  const query = usePages<Schemas["EntityDetail"]>(["moves", path], (cursor) =>
+    api.GET("/api/v1/machines/{name}/{key}", { params: { path, query: { newest: true, limit: 1000, cursor } } }),
   );
   return (
-    <Loaded query={history.query}>
-      {() => (
+    <Loaded query={query}>
+      {({ pages }) => (
         <>
-          <Unread of={history} />
-          <List moves={history.busy ? newest : history.entries} />
+          {query.hasNextPage && (
+            <Button block type="text" loading={query.isFetchingNextPage} onClick={() => void query.fetchNextPage()}>
+              {t("Load the earlier entries")}
+            </Button>
+          )}
+          <List pages={pages} />
         </>
       )}
     </Loaded>
   );
 }
 
-function List({ moves }: { moves: Schemas["Move"][] }) {
+function List({ pages }: { pages: Props["newest"][] }) {
   const { t } = useTranslation();
   return (
-    <Timeline label={t("History")} items={moves.toReversed()}>
+    <Timeline label={t("History")} items={pages.flatMap(({ history }) => history.toReversed())}>
       {(move) => <Move move={move} />}
     </Timeline>
   );
