@@ -21,12 +21,7 @@ func (a *app) deadLetters() *cobra.Command {
 		},
 	}.command(a, &cobra.Command{Use: "list", Short: "List dead letters, newest first"})
 	return group("dead-letters", "Deal with input that nothing could take", list, a.showDeadLetter(),
-		a.settleLetters("replay", "Offer dead letters again to what missed them", func(id string) request {
-			return post(api.Path("dead-letters", id, "replay"), nil)
-		}),
-		a.settleLetters("discard", "Delete dead letters", func(id string) request {
-			return remove(api.Path("dead-letters", id))
-		}))
+		a.settleLetters("replay", "Offer dead letters again to what missed them"), a.settleLetters("discard", "Delete dead letters"))
 }
 
 func missedBy(letter api.DeadLetter) string {
@@ -58,7 +53,10 @@ func (a *app) showDeadLetter() *cobra.Command {
 	}
 }
 
-func (a *app) settleLetters(verb, short string, requestFor func(id string) request) *cobra.Command {
+// lettersInRequest share a commit. More would gain little, and keep other senders waiting.
+const lettersInRequest = 200
+
+func (a *app) settleLetters(verb, short string) *cobra.Command {
 	cmd := &cobra.Command{Use: verb + " {ID... | --all}", Short: short}
 	all := cmd.Flags().Bool("all", false, "every dead letter, oldest first")
 	cmd.Args = func(_ *cobra.Command, ids []string) error {
@@ -69,16 +67,25 @@ func (a *app) settleLetters(verb, short string, requestFor func(id string) reque
 	}
 	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
 		if *all {
-			letters, err := fetchList[api.DeadLetter](cmd.Context(), a, get("/dead-letters", url.Values{}), "", 0)
-			if err != nil {
-				return err
+			for page, err := range pages[api.DeadLetter](cmd.Context(), a, get("/dead-letters", url.Values{}), "", 0) {
+				if err != nil {
+					return err
+				}
+				for _, letter := range page.Items {
+					ids = append(ids, letter.ID)
+				}
 			}
-			for _, letter := range slices.Backward(letters.Items) {
-				ids = append(ids, letter.ID)
-			}
+			slices.Reverse(ids)
 		}
-		report, err := a.forEach(cmd.Context(), ids, requestFor)
-		return a.printReport(verb, "dead letter", report, err)
+		report := api.NewReport()
+		for some := range slices.Chunk(ids, lettersInRequest) {
+			part, err := call[api.Report](cmd.Context(), a, post(api.Path("dead-letters", verb), encode(api.LetterIDs{IDs: some})))
+			if err != nil {
+				return a.printReport(verb, "dead letter", report, err)
+			}
+			report.Done, report.Refused = append(report.Done, part.Done...), append(report.Refused, part.Refused...)
+		}
+		return a.printReport(verb, "dead letter", report, nil)
 	}
 	return cmd
 }

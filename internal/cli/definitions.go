@@ -46,7 +46,7 @@ func (a *app) showDefinition() *cobra.Command {
 		}
 		base := d.Version
 		if *version != 0 { // Whoever asks for an old text means it to replace the newest.
-			newest, err := fetchList[api.Definition](cmd.Context(), a, get(api.Path("definitions", args[0], args[1], "versions"), url.Values{}), "", 1)
+			newest, err := call[api.List[api.Definition]](cmd.Context(), a, get(api.Path("definitions", args[0], args[1], "versions"), url.Values{"limit": {"1"}}))
 			if err != nil {
 				return err
 			}

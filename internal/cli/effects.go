@@ -10,22 +10,34 @@ import (
 	"baton.example/baton/internal/api"
 )
 
-// printBatch says what became of many events: a line for all, and one for each dead letter.
-func (a *app) printBatch(accepted []api.Accepted) {
-	var duplicates, runs int
+// tally is what became of many events.
+type tally struct {
+	events, duplicates, runs int
+	// missed holds those that became dead letters.
+	missed []api.Accepted
+}
+
+func (t *tally) add(accepted []api.Accepted) {
 	for _, event := range accepted {
-		if event.Duplicate {
-			duplicates++
+		if t.events++; event.Duplicate {
+			t.duplicates++
 		} else {
-			runs += len(event.Runs)
+			t.runs += len(event.Runs)
+		}
+		if len(event.DeadLetters) > 0 {
+			t.missed = append(t.missed, event)
 		}
 	}
-	line := fmt.Sprintf("Sent %s (%s)", count(len(accepted), "event"), count(duplicates, "duplicate"))
-	if runs > 0 {
-		line += ", which started " + count(runs, "run")
+}
+
+// printTally writes a line for all the events, and one for each dead letter.
+func (a *app) printTally(t tally) {
+	line := fmt.Sprintf("Sent %s (%s)", count(t.events, "event"), count(t.duplicates, "duplicate"))
+	if t.runs > 0 {
+		line += ", which started " + count(t.runs, "run")
 	}
 	a.printf("%s", line)
-	for _, event := range accepted {
+	for _, event := range t.missed {
 		a.printDeeds(event, lettersOf(event))
 	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -39,7 +40,7 @@ func (a *app) readJSON(argument string) (text []byte, err error) {
 	if _, err := decoder.ReadValue(); errors.Is(err, io.EOF) {
 		return nil, fmt.Errorf("%s: there is no JSON in it", name)
 	} else if err != nil {
-		return nil, syntaxError(name, text, err)
+		return nil, syntaxError(name, bytes.NewReader(text), err)
 	}
 	if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
 		return nil, fmt.Errorf("%s: more follows the JSON value; to send several events, use --file", name)
@@ -47,52 +48,24 @@ func (a *app) readJSON(argument string) (text []byte, err error) {
 	return text, nil
 }
 
-// fileEvent is an event as a file has it.
-type fileEvent struct {
-	json []byte
-	line int
-}
-
-// splitEvents finds the events in a sequence of JSON objects and arrays of
-// them, which covers one event, an array and JSON Lines.
-func splitEvents(name string, text []byte) ([]fileEvent, error) {
-	if len(bytes.TrimSpace(text)) == 0 {
-		return nil, fmt.Errorf("%s: there is no JSON in it", name)
-	}
-	var events []fileEvent
-	line, counted := 1, 0
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(text))
-	for {
-		if kind := decoder.PeekKind(); kind == '[' && decoder.StackDepth() == 0 || kind == ']' {
-			if _, err := decoder.ReadToken(); err != nil {
-				return nil, syntaxError(name, text, err)
-			}
-			continue
-		}
-		value, err := decoder.ReadValue()
-		if errors.Is(err, io.EOF) {
-			return events, nil
-		} else if err != nil {
-			return nil, syntaxError(name, text, err)
-		}
-		end := int(decoder.InputOffset())
-		start := end - len(value)
-		line, counted = line+bytes.Count(text[counted:start], []byte("\n")), start
-		if value.Kind() != '{' {
-			return nil, fmt.Errorf(`%s:%d: an event is an object, such as {"type": "order.created", "data": {}}`, name, line)
-		}
-		events = append(events, fileEvent{text[start:end], line})
-	}
-}
-
 // syntaxError says where in text the JSON went wrong.
-func syntaxError(name string, text []byte, err error) error {
+func syntaxError(name string, text io.Reader, err error) error {
 	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
 	if !ok {
 		return fmt.Errorf("%s: not valid JSON: %w", name, err)
 	}
-	before := text[:min(int(syntax.ByteOffset), len(text))]
-	line := 1 + bytes.Count(before, []byte("\n"))
-	column := 1 + len(bytes.Runes(before[bytes.LastIndexByte(before, '\n')+1:]))
+	line, column := position(text, syntax.ByteOffset)
 	return fmt.Errorf("%s:%d:%d: not valid JSON: %w", name, line, column, syntax.Err)
+}
+
+// position returns the line and the column of the byte at an offset.
+func position(text io.Reader, offset int64) (line, column int) {
+	line, column = 1, 1
+	for before := bufio.NewReader(io.LimitReader(text, offset)); ; column++ {
+		if r, _, err := before.ReadRune(); err != nil {
+			return line, column
+		} else if r == '\n' {
+			line, column = line+1, 0
+		}
+	}
 }

@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"iter"
+	"math"
 	"net/url"
 
 	"github.com/spf13/cobra"
@@ -29,41 +32,60 @@ func (l listing[T]) command(a *app, cmd *cobra.Command) *cobra.Command {
 	limit := cmd.Flags().Uint("limit", 50, "list at most this many; 0 lists all")
 	cursor := cmd.Flags().String("cursor", "", "go on from where an earlier list ended")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		list, err := fetchList[T](cmd.Context(), a, l.request(args), api.Cursor(*cursor), int(*limit))
-		if err != nil {
-			return err
+		list := pages[T](cmd.Context(), a, l.request(args), api.Cursor(*cursor), int(min(*limit, math.MaxInt)))
+		if a.json {
+			return printPages(a, list)
 		}
-		return a.print(list, func() {
-			rows := []row{l.header}
-			for _, item := range list.Items {
-				rows = append(rows, l.row(item))
-			}
-			a.table(rows...)
-			if list.Next != "" {
-				a.notef("There are more: add --cursor %s, or --limit 0 for all.", list.Next)
-			}
-		})
+		return l.printTable(a, list)
 	}
 	return cmd
 }
 
-// fetchList follows a list's pages until it has limit items or, with zero, all.
-func fetchList[T any](ctx context.Context, a *app, r request, cursor api.Cursor, limit int) (api.List[T], error) {
-	all := api.List[T]{Items: []T{}, Next: cursor}
-	for {
-		size := api.MaxLimit
-		if limit > 0 {
-			size = min(size, limit-len(all.Items))
-		}
-		r.query.Set("limit", number(size))
-		r.query.Set("cursor", string(all.Next))
-		page, err := call[api.List[T]](ctx, a, r)
+// printTable writes each page as it comes. A later page may widen a column.
+func (l listing[T]) printTable(a *app, list iter.Seq2[api.List[T], error]) error {
+	rows, next := []row{l.header}, api.Cursor("")
+	var widths []int
+	for page, err := range list {
 		if err != nil {
-			return all, err
+			return err
 		}
-		all.Items, all.Next = append(all.Items, page.Items...), page.Next
-		if all.Next == "" || limit > 0 && len(all.Items) >= limit {
-			return all, nil
+		for _, item := range page.Items {
+			rows = append(rows, l.row(item))
+		}
+		widths, rows, next = a.tableOfWidths(widths, rows), nil, page.Next
+	}
+	if next != "" {
+		a.notef("There are more: add --cursor %s, or --limit 0 for all.", next)
+	}
+	return nil
+}
+
+// printPages writes the pages, as they come, as the JSON of one. An error leaves it unclosed, so that it cannot pass for all.
+func printPages[T any](a *app, list iter.Seq2[api.List[T], error]) error {
+	items, next := jsonArray[T]{out: a.Out, before: "{\n  \"items\": ", indent: "  "}, api.Cursor("")
+	for page, err := range list {
+		if err != nil {
+			return err
+		}
+		if err := items.add(page.Items); err != nil {
+			return err
+		}
+		next = page.Next
+	}
+	return items.end(",\n  \"next\": " + escapeLines(string(encode(next))) + "}\n")
+}
+
+// pages follows a list until it has given limit items or, with zero, all.
+func pages[T any](ctx context.Context, a *app, r request, cursor api.Cursor, limit int) iter.Seq2[api.List[T], error] {
+	return func(yield func(api.List[T], error) bool) {
+		for left := cmp.Or(limit, math.MaxInt); left > 0; {
+			r.query.Set("limit", number(min(left, api.MaxLimit)))
+			r.query.Set("cursor", string(cursor))
+			page, err := call[api.List[T]](ctx, a, r)
+			if !yield(page, err) || err != nil || page.Next == "" {
+				return
+			}
+			left, cursor = left-len(page.Items), page.Next
 		}
 	}
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 	"time"
@@ -53,14 +54,53 @@ func (a *app) print(value any, forPeople func()) error {
 		forPeople()
 		return nil
 	}
+	text, err := indented(value, "")
+	if err == nil {
+		_, err = fmt.Fprintln(a.Out, text)
+	}
+	return err
+}
+
+// indented returns JSON that is safe for a terminal, with a prefix on all lines but the first.
+func indented(value any, prefix string) (string, error) {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(value); err != nil {
+	encoder.SetIndent(prefix, "  ")
+	err := encoder.Encode(value)
+	return escapeLines(strings.TrimSuffix(text.String(), "\n")), err
+}
+
+// jsonArray writes an array in parts, as print would write it whole.
+type jsonArray[T any] struct {
+	out io.Writer
+	// before is the text that leads up to the array, and indent that of the line on which it opens.
+	before, indent string
+	opened         bool
+}
+
+func (j *jsonArray[T]) add(items []T) error {
+	if len(items) == 0 {
+		return nil
+	}
+	text, err := indented(items, j.indent)
+	if err != nil {
 		return err
 	}
-	_, err := fmt.Fprint(a.Out, escapeLines(text.String()))
+	lead := ","
+	if !j.opened {
+		lead, j.opened = j.before+"[", true
+	}
+	_, err = io.WriteString(j.out, lead+strings.TrimSuffix(text[len("["):], "\n"+j.indent+"]"))
+	return err
+}
+
+func (j *jsonArray[T]) end(after string) error {
+	rest := j.before + "[]"
+	if j.opened {
+		rest = "\n" + j.indent + "]"
+	}
+	_, err := io.WriteString(j.out, rest+after)
 	return err
 }
 
@@ -68,8 +108,10 @@ func (a *app) print(value any, forPeople func()) error {
 type row []string
 
 // table writes rows in columns that line up on a terminal, wide characters included.
-func (a *app) table(rows ...row) {
-	var widths []int
+func (a *app) table(rows ...row) { a.tableOfWidths(nil, rows) }
+
+// tableOfWidths goes on with a table whose columns have some widths so far, and returns their new ones.
+func (a *app) tableOfWidths(widths []int, rows []row) []int {
 	for _, cells := range rows {
 		for i := range cells {
 			cells[i] = escape(cells[i], "")
@@ -87,6 +129,7 @@ func (a *app) table(rows ...row) {
 		}
 		a.printf("%s", strings.TrimRight(strings.Join(cells, "  "), " "))
 	}
+	return widths
 }
 
 // fields writes the name and value pairs that have a value.

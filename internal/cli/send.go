@@ -33,24 +33,39 @@ func (a *app) send() *cobra.Command {
 			}
 			return nil
 		},
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			var accepted []api.Accepted
-			if file != "" {
-				accepted, err = a.sendFile(cmd.Context(), file, int(batch))
-			} else {
-				accepted, err = a.sendOne(cmd.Context(), event, args)
-			}
-			if err != nil {
-				return err
-			}
-			value, tell := any(accepted), func() { a.printBatch(accepted) }
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx := cmd.Context()
 			if file == "" {
-				value, tell = accepted[0], func() { a.printEffects(cmd.Context(), accepted[0], event.Source) }
+				accepted, err := a.sendOne(ctx, event, args)
+				if err != nil {
+					return err
+				}
+				tell := func() { a.printEffects(ctx, accepted, event.Source) }
+				if wait {
+					return a.showStarted(ctx, []api.Accepted{accepted}, tell, time.Now().Add(timeout))
+				}
+				return a.print(accepted, tell)
 			}
-			if wait {
-				return a.showStarted(cmd.Context(), accepted, tell, time.Now().Add(timeout))
+			var sent tally
+			kept, answers := []api.Accepted{}, jsonArray[api.Accepted]{out: a.Out}
+			err := a.sendFile(ctx, file, int(batch), func(accepted []api.Accepted) error {
+				if sent.add(accepted); wait {
+					kept = append(kept, accepted...)
+				} else if a.json {
+					return answers.add(accepted)
+				}
+				return nil
+			})
+			switch {
+			case err != nil:
+				return err
+			case wait:
+				return a.showStarted(ctx, kept, func() { a.printTally(sent) }, time.Now().Add(timeout))
+			case a.json:
+				return answers.end("\n")
 			}
-			return a.print(value, tell)
+			a.printTally(sent)
+			return nil
 		},
 	}
 	flags := cmd.Flags()
@@ -65,41 +80,61 @@ func (a *app) send() *cobra.Command {
 	return cmd
 }
 
-func (a *app) sendOne(ctx context.Context, event api.Event, args []string) (_ []api.Accepted, err error) {
+func (a *app) sendOne(ctx context.Context, event api.Event, args []string) (accepted api.Accepted, err error) {
 	event.Type = args[0]
 	if len(args) > 1 {
 		if event.Data, err = a.readJSON(args[1]); err != nil {
-			return nil, err
+			return accepted, err
 		}
 	}
-	accepted, err := call[api.Accepted](ctx, a, post("/events", encode(event)))
-	return []api.Accepted{accepted}, err
+	return call[api.Accepted](ctx, a, post("/events", encode(event)))
 }
 
-// sendFile reads the whole file first, so that nothing is sent of one that is not JSON.
-func (a *app) sendFile(ctx context.Context, name string, batch int) ([]api.Accepted, error) {
-	text, err := a.readText(name)
-	if err != nil {
-		return nil, err
-	}
-	events, err := splitEvents(name, text)
-	if err != nil {
-		return nil, err
-	}
-	all := make([]api.Accepted, 0, len(events))
-	for len(events) > 0 {
-		body, n := append([]byte{'['}, events[0].json...), 1
-		for ; n < min(len(events), batch) && len(body)+len(events[n].json) < batchBytes; n++ {
-			body = append(append(body, ','), events[n].json...)
+// sendFile reads a file twice, so that nothing is sent of one that is not JSON. It hands on the answer to each batch.
+func (a *app) sendFile(ctx context.Context, name string, batch int, take func([]api.Accepted) error) error {
+	return a.withEventFile(name, func(file eventFile) error {
+		for _, err := range file.events() {
+			if err != nil {
+				return err
+			}
 		}
+		return a.sendBatches(ctx, file, batch, take)
+	})
+}
+
+func (a *app) sendBatches(ctx context.Context, file eventFile, batch int, take func([]api.Accepted) error) error {
+	var (
+		body       []byte
+		first      fileEvent
+		held, sent int
+	)
+	flush := func() error {
 		accepted, err := call[[]api.Accepted](ctx, a, post("/events", append(body, ']')))
 		if err != nil {
-			return nil, fmt.Errorf("%s: the batch from line %d failed, with %s sent before it: %w",
-				name, events[0].line, count(len(all), "event"), err)
+			return fmt.Errorf("%s: the batch from line %d failed, with %s sent before it: %w", file.name, file.lineOf(first), count(sent, "event"), err)
 		}
-		all, events = append(all, accepted...), events[n:]
+		body, held, sent = nil, 0, sent+held
+		return take(accepted)
 	}
-	return all, nil
+	for event, err := range file.events() {
+		if err != nil { // The file has changed since it was checked.
+			return fmt.Errorf("%w, with %s sent before it", err, count(sent, "event"))
+		}
+		if held > 0 && (held >= batch || len(body)+len(event.json) >= batchBytes) {
+			if err := flush(); err != nil {
+				return err
+			}
+		}
+		separator := byte(',')
+		if held == 0 {
+			separator, first = '[', event
+		}
+		body, held = append(append(body, separator), event.json...), held+1
+	}
+	if held == 0 {
+		return nil
+	}
+	return flush()
 }
 
 // delivered is an error if any of the events became a dead letter.
