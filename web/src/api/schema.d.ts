@@ -334,6 +334,46 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/dead-letters/discard": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Delete dead letters
+         * @description Roles: operator, editor, admin.
+         */
+        post: operations["discardDeadLetters"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/dead-letters/replay": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Offer dead letters again, in the order given
+         * @description Roles: operator, editor, admin.
+         */
+        post: operations["replayDeadLetters"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/dead-letters/{id}": {
         parameters: {
             query?: never;
@@ -2136,6 +2176,9 @@ export interface components {
             /** @description The circuit breaker is open. */
             open: boolean;
         };
+        LetterIDs: {
+            ids: string[];
+        };
         Letters: {
             /** Format: int64 */
             after: number;
@@ -3603,6 +3646,72 @@ export interface operations {
             };
         };
     };
+    discardDeadLetters: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LetterIDs"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Report"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    replayDeadLetters: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LetterIDs"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Report"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     getDeadLetter: {
         parameters: {
             query?: never;
@@ -4307,7 +4416,7 @@ export interface operations {
                 limit?: number;
                 /** @description The value of next in the page before. */
                 cursor?: string;
-                /** @description Give the last entries of the history, in place of the first. */
+                /** @description Begin with the last entries, and go back with each cursor. Each page is still oldest first. */
                 newest?: boolean;
             };
             header?: never;
@@ -5024,6 +5133,8 @@ export interface operations {
                 limit?: number;
                 /** @description The value of next in the page before. */
                 cursor?: string;
+                /** @description Begin with the last entries, and go back with each cursor. Each page is still oldest first. */
+                newest?: boolean;
                 /** @description Wait this long, up to 1m, for the run to end or fail. */
                 wait?: string;
             };
