@@ -103,6 +103,8 @@ type columns struct {
 	address, reason, width int
 	// settled is true after a header, or a row that is plainly an entry.
 	settled bool
+	// header comes again where files were joined.
+	header []string
 }
 
 // sift trims a row, and returns nothing of an empty one, a comment or a header, which it takes in.
@@ -113,7 +115,7 @@ func (c *columns) sift(cells []string) ([]string, error) {
 	for len(cells) > 0 && cells[len(cells)-1] == "" {
 		cells = cells[:len(cells)-1]
 	}
-	if len(cells) == 0 || len(cells) == 1 && (cells[0] == "sep=" || strings.HasPrefix(cells[0], "# ")) {
+	if len(cells) == 0 || slices.Equal(cells, c.header) || len(cells) == 1 && (cells[0] == "sep=" || strings.HasPrefix(cells[0], "# ")) {
 		return nil, nil
 	}
 	// Only the first rows can be a header: further on, "email" is somebody's reason.
@@ -129,7 +131,7 @@ func (c *columns) sift(cells []string) ([]string, error) {
 	if other := slices.IndexFunc(cells[at+1:], addressTitle.MatchString); other >= 0 {
 		return nil, invalid("both the columns %q and %q could hold the addresses: keep one of them", cells[at], cells[at+1+other])
 	}
-	*c = columns{at, slices.IndexFunc(cells, reasonTitle.MatchString), len(cells), true}
+	*c = columns{at, slices.IndexFunc(cells, reasonTitle.MatchString), len(cells), true, slices.Clone(cells)}
 	if c.reason < 0 && at == 0 && len(cells) <= 2 {
 		c.reason, c.width = 1, 2
 	}

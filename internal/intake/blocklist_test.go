@@ -9,12 +9,13 @@ import (
 func TestBlocklistFiles(t *testing.T) {
 	const ann = "+8613800000000=no, thanks; ann@example.com="
 	for file, want := range map[string]string{
-		"138 0000 0000,\"no, thanks\"\n\nAnn@Example.com\n":                                   ann,
-		"\ufeffAddress,Reason\r\n8613800000000,\"no, thanks\"\r\n,\r\nann@example.com,\r\n":   ann,
-		"sep=;\n备注;手机号;姓名\nno, thanks;13800000000;x\n;ann@example.com;y":                      ann,
-		"address\treason\n13800000000\tno, thanks\nann@example.com\t":                         ann,
-		"\xff\xfeu\x007\x00\r\x00\n\x00":                                                      "u7=",
-		"u7,email\nu8,phone":                                                                  "u7=email; u8=phone",
+		"138 0000 0000,\"no, thanks\"\n\nAnn@Example.com\n":                                 ann,
+		"\ufeffAddress,Reason\r\n8613800000000,\"no, thanks\"\r\n,\r\nann@example.com,\r\n": ann,
+		"sep=;\n备注;手机号;姓名\nno, thanks;13800000000;x\n;ann@example.com;y":                    ann,
+		"address\treason\n13800000000\tno, thanks\nann@example.com\t":                       ann,
+		"\xff\xfeu\x007\x00\r\x00\n\x00":                                                    "u7=",
+		"address,reason\nu7,a\n\ufeffaddress,reason\nu8,b":                                  "u7=a; u8=b",
+		"u7,email\nu8,phone": "u7=email; u8=phone",
 		"1.38E+10\n+86138\nann@\nAnn Lee\nann,13800000000\nu7,a,b\nu8,\xb2\xe2\nu1\ru2\nu9\n": "line 1; line 2; line 3; line 4; line 5; line 6; line 7; line 8; u9=",
 		"Export\n```\n,address\n,u7\n,```\n":                                                  "line 1; line 2; u7=; line 5",
 		"ann\nbob":                                                                            "ann=; bob=",
