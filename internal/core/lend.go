@@ -2,6 +2,7 @@ package core
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"baton.example/baton/internal/expr"
@@ -47,6 +48,12 @@ func (m Renew) apply(tx *tx) {
 }
 
 func (t *Thread) lentFrom(lane string) bool { return t.lent() && t.Call.Lane == lane }
+
+// lentWith reports whether a thread's call holds exactly these secrets.
+func (tx *tx) lentWith(run *Run, t *Thread, secrets []string) bool {
+	splices := tx.entryOf(run.ID, t.Call.Request).Request.Splices
+	return slices.EqualFunc(splices, secrets, func(s expr.Splice, name string) bool { return s.Name == name })
+}
 
 // reclaim ends a lease that has run out. Only the step's timeout costs an attempt.
 func (r *runner) reclaim(t *Thread) {

@@ -106,6 +106,9 @@ type Result struct {
 	// Lane is set if a worker reports. The result then counts only for a call
 	// that was lent from that lane, and the reply is true if it did.
 	Lane string
+	// Secrets names those that a worker's result was scrubbed of. They must be the call's own,
+	// or a worker could tell from the masks which of its guesses at other secrets are right.
+	Secrets []string
 	// Output is JSON. A failure may have one too.
 	Output []byte
 	// Failure is nil on success.

@@ -17,7 +17,7 @@ func (m Result) apply(tx *tx) {
 	if t := run.thread(m.Thread); t == nil || t.Wait != Calling || t.Call.Token != m.Token {
 		return // The claim has passed to another node, or this result is already in.
 	} else if m.Lane != "" {
-		if !t.lentFrom(m.Lane) {
+		if !t.lentFrom(m.Lane) || !tx.lentWith(run, t, m.Secrets) {
 			return
 		}
 		tx.change.Reply = true

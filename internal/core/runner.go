@@ -199,8 +199,10 @@ func (r *runner) record(t *Thread, outcome Outcome, e *Entry) Ref {
 	return r.note(e)
 }
 
-func (r *runner) entry(ref Ref) *Entry {
-	return get[*Page](r.tx, PageKey(r.ID, ref.Page)).Entries[ref.Index]
+func (r *runner) entry(ref Ref) *Entry { return r.entryOf(r.ID, ref) }
+
+func (tx *tx) entryOf(run ID, ref Ref) *Entry {
+	return get[*Page](tx, PageKey(run, ref.Page)).Entries[ref.Index]
 }
 
 // report adds a line about the run to the server's log.

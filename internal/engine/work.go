@@ -134,7 +134,7 @@ func (e *Engine) resultOf(r Report, lane string) core.Result {
 	for _, name := range t.secrets {
 		_, _ = e.config.Secrets.Lookup(name) // Another node may have read a newer value.
 	}
-	result := core.Result{Run: t.run, Thread: t.thread, Token: t.token, Lane: lane, Failure: r.Failure}
+	result := core.Result{Run: t.run, Thread: t.thread, Token: t.token, Lane: lane, Secrets: t.secrets, Failure: r.Failure}
 	if r.Failure != nil {
 		message := e.scrubText(r.Failure.Message, t.secrets)
 		r.Failure.Message = strings.ToValidUTF8(message[:min(len(message), maxErrorBytes)], "")
