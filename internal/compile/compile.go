@@ -55,15 +55,36 @@ func document(doc *spec.Document, version, revision int64, restored bool) (*Unit
 }
 
 // Replace compiles drafts in place of the units with their kinds and names. The drafts' units come last, in order.
-func Replace(units []*Unit, drafts []*spec.Document) (_ []*Unit, problems spec.Problems) {
+func Replace(units []*Unit, drafts []*spec.Document) ([]*Unit, spec.Problems) {
+	return Drafts{}.Replace(units, drafts)
+}
+
+// Drafts remembers what documents compiled to, so that each can join several sets of units, and lose its Body.
+type Drafts map[*spec.Document]draft
+
+type draft struct {
+	unit     *Unit
+	problems spec.Problems
+}
+
+// Compile compiles a document, unless it has before.
+func (d Drafts) Compile(doc *spec.Document) {
+	if _, ok := d[doc]; !ok {
+		unit, problems := Document(doc, 0, 0)
+		d[doc] = draft{unit, problems}
+	}
+}
+
+// Replace is the function of that name, but compiles no document twice.
+func (d Drafts) Replace(units []*Unit, drafts []*spec.Document) (_ []*Unit, problems spec.Problems) {
 	replaced := make(map[[2]string]bool, len(drafts))
 	for _, doc := range drafts {
 		replaced[[2]string{doc.Kind, doc.Name}] = true
 	}
 	units = slices.DeleteFunc(slices.Clone(units), func(u *Unit) bool { return replaced[[2]string{u.Kind, u.Name}] })
 	for _, doc := range drafts {
-		unit, found := Document(doc, 0, 0)
-		units, problems = append(units, unit), append(problems, found...)
+		d.Compile(doc)
+		units, problems = append(units, d[doc].unit), append(problems, d[doc].problems...)
 	}
 	return units, problems
 }

@@ -237,3 +237,13 @@ func TestManualExamplesCompile(t *testing.T) {
 		t.Errorf("the examples gave %+v", catalog)
 	}
 }
+
+func TestADraftOutlivesItsBody(t *testing.T) {
+	docs, _ := spec.Parse(spec.Limits{}, spec.File{Text: []byte("{kind: flow, name: f, steps: [{id: a, sleep: soon}]}")})
+	drafts := compile.Drafts{}
+	drafts.Compile(docs[0])
+	docs[0].Body = nil
+	if units, problems := drafts.Replace(nil, docs); len(units) != 1 || units[0].Program == nil || len(problems) != 1 {
+		t.Errorf("got the units %v and the problems %v", units, problems)
+	}
+}

@@ -87,7 +87,7 @@ func (r *Registry) planDir(ctx context.Context, s *state, files []spec.File, kno
 			offered = append(offered, doc)
 		}
 	}
-	change, err := r.plan(ctx, s, offered, SaveRequest{By: dirAuthor, Admin: true, Force: true})
+	change, err := r.plan(ctx, s, offered, SaveRequest{By: dirAuthor, Admin: true, Force: true, spendsDocs: true})
 	if err == nil {
 		change.DirHashes = edited
 	}

@@ -47,7 +47,7 @@ func (r *Registry) Draft(ctx context.Context, files []spec.File) (*Draft, error)
 	}
 	tests, docs := spec.Tests(all)
 	stable := r.state.Load()
-	units, catalog, problems := stable.sideFor(docs).link(docs)
+	units, catalog, problems := stable.sideFor(docs).link(compile.Drafts{}, docs)
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}

@@ -24,11 +24,17 @@ func (r *Registry) plan(ctx context.Context, s *state, docs []*spec.Document, re
 	}
 	change := &Change{dryRun: request.DryRun}
 	if len(changed) > 0 {
+		drafts := compile.Drafts{}
+		for _, doc := range changed {
+			if drafts.Compile(doc); request.spendsDocs {
+				doc.Body = nil // or the trees and the programs would all be held at once
+			}
+		}
 		var units []*compile.Unit
 		var catalog *program.Catalog
 		for _, side := range sides {
 			var err error
-			if units, catalog, err = side.check(docs, changed, request.Admin); err != nil {
+			if units, catalog, err = side.check(drafts, docs, changed, request.Admin); err != nil {
 				return nil, err
 			}
 		}
@@ -61,11 +67,11 @@ func (s *state) admit(docs, changed []*spec.Document, request SaveRequest) error
 }
 
 // check links the changed documents into one side. Their units come last, in order.
-func (s *state) check(docs, changed []*spec.Document, admin bool) ([]*compile.Unit, *program.Catalog, error) {
-	units, catalog, problems := s.link(changed)
+func (s *state) check(drafts compile.Drafts, docs, changed []*spec.Document, admin bool) ([]*compile.Unit, *program.Catalog, error) {
+	units, catalog, problems := s.link(drafts, changed)
 	if len(problems) > 0 {
 		// Again with the unchanged ones, so that a problem in one cites the user's file.
-		_, _, problems = s.link(slices.DeleteFunc(slices.Clone(docs), func(doc *spec.Document) bool {
+		_, _, problems = s.link(drafts, slices.DeleteFunc(slices.Clone(docs), func(doc *spec.Document) bool {
 			return !s.has(doc) && !slices.Contains(changed, doc)
 		}))
 		return nil, nil, problems.Err()
@@ -93,8 +99,8 @@ func (s *state) addVersion(change *Change, doc *spec.Document, unit *compile.Uni
 
 // link compiles documents, and checks them with the current units that they do not
 // replace. The documents' units come last, in order.
-func (s *state) link(docs []*spec.Document) ([]*compile.Unit, *program.Catalog, spec.Problems) {
-	units, problems := compile.Replace(s.units, docs)
+func (s *state) link(drafts compile.Drafts, docs []*spec.Document) ([]*compile.Unit, *program.Catalog, spec.Problems) {
+	units, problems := drafts.Replace(s.units, docs)
 	catalog := compile.Assemble(units)
 	return units, catalog, append(problems, compile.Check(units, catalog)...)
 }

@@ -29,6 +29,8 @@ type SaveRequest struct {
 
 	// restores is the version that a rollback goes back to.
 	restores int64
+	// spendsDocs says that the documents were read for one plan, which may drop their bodies.
+	spendsDocs bool
 }
 
 // Saved is the result of a save.
