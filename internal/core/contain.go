@@ -17,6 +17,9 @@ func contain(world World, message Message, reason string) Change {
 		if m.Task.Owner.Table == Runs {
 			return Apply(world, quarantine{run: m.Task.Owner.ID, reason: reason})
 		}
+		if m.Task.Owner.Table == Mailboxes {
+			return Apply(world, failInstalment{m.Task.Owner.Name, reason})
+		}
 	}
 	return Change{Err: refusal(Internal, "%s", reason), LastID: world.LastID}
 }
@@ -34,6 +37,13 @@ func (m setAside) apply(tx *tx) {
 	tx.fileLetter(letter)
 	tx.keep(event, DeadLetterKey(letter.ID))
 	tx.change.Reply = Accepted{ID: event.ID}
+}
+
+// failInstalment fails the runs that a round was about to tell, so that it can go on to the others.
+type failInstalment struct{ key, reason string }
+
+func (m failInstalment) apply(tx *tx) {
+	tx.wakeMailbox(m.key, func(run ID) { quarantine{run: run, reason: m.reason, silent: true}.apply(tx) })
 }
 
 // quarantine fails a run without looking at its definition.

@@ -42,7 +42,7 @@ func (r *runner) gatherDigest(v *evaluator, step *program.Step, w *Window) {
 	var held []*runner
 	waiting := func(t *Thread) bool { return t.Step == step.ID } // An operator may have skipped the link.
 	for _, key := range runs {
-		if run := get[*Run](r.tx, key); run != nil && run.Goal == 0 && slices.ContainsFunc(run.Threads, waiting) {
+		if run := get[*Run](r.tx, key); run != nil && run.Goal == 0 && r.dueCancel(run) == nil && slices.ContainsFunc(run.Threads, waiting) {
 			held, pages = append(held, r.resume(run.ID)), append(pages, PageKey(run.ID, run.Telling.Held.Page))
 		}
 	}

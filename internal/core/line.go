@@ -148,14 +148,18 @@ func (l *Line) exit(tx *tx, key Key, run ID, place *Place) bool {
 	return true
 }
 
-// runs lists all that are in a line, oldest first, and moves Front past the chunks that have emptied.
+// runs lists all that are in a line, oldest first.
 func (l *Line) runs(tx *tx, key Key) []Key {
+	return runKeys(append(l.stretch(tx, key, l.Front, l.Back), l.Holders...))
+}
+
+// stretch lists the runs in some chunks, and moves Front past those that have emptied.
+func (l *Line) stretch(tx *tx, key Key, first, last int64) (ids []ID) {
 	var chunks []Key
-	for n := l.Front; l.Waiting > 0 && n <= l.Back; n++ {
+	for n := first; l.Waiting > 0 && n <= last; n++ {
 		chunks = append(chunks, chunkKey(key, n))
 	}
 	tx.need(chunks)
-	ids := slices.Clone(l.Holders)
 	for _, at := range chunks {
 		if chunk := get[*Chunk](tx, at); chunk != nil {
 			ids = append(ids, chunk.Runs...)
@@ -163,9 +167,13 @@ func (l *Line) runs(tx *tx, key Key) []Key {
 			l.Front++
 		}
 	}
-	slices.Sort(ids)
+	return ids
+}
+
+// runKeys addresses some runs, oldest first.
+func runKeys(ids []ID) []Key {
 	keys := make([]Key, len(ids))
-	for i, id := range ids {
+	for i, id := range slices.Sorted(slices.Values(ids)) {
 		keys[i] = RunKey(id)
 	}
 	return keys

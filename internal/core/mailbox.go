@@ -19,10 +19,18 @@ type Mailbox struct {
 	// Readers counts the members that may come to a wait.
 	Readers int      `cbor:"5,keyasint,omitempty"`
 	Letters []Letter `cbor:"2,keyasint,omitempty"`
-	// Posted numbers the newest letter.
+	// Posted numbers the newest of Letters and Cancels.
 	Posted int64 `cbor:"6,keyasint,omitempty"`
 	// Sweep is when the next letter becomes too old for a run yet to begin.
 	Sweep Time `cbor:"3,keyasint,omitempty"`
+
+	// Waking goes through a crowd of Waiters, for an event whose type matches one of Sought.
+	// Those are the patterns that the waiters in chunks have waited for, since there were none.
+	Waking Round    `cbor:"7,keyasint,omitzero"`
+	Sought []string `cbor:"8,keyasint,omitempty"`
+	// Cancelling goes through a crowd of Members, with Cancels.
+	Cancelling Round    `cbor:"9,keyasint,omitzero"`
+	Cancels    []Letter `cbor:"10,keyasint,omitempty"`
 }
 
 // Membership is what a run knows of its standing in its key's mailbox.
@@ -34,9 +42,11 @@ type Membership struct {
 	From int64 `cbor:"3,keyasint,omitempty"`
 	// Used numbers the letters that it has used, in order. It is replaced, never changed.
 	Used []int64 `cbor:"4,keyasint,omitempty"`
+	// Heard is the mailbox's Posted when the run joined it, or last caught up.
+	Heard int64 `cbor:"5,keyasint,omitempty"`
 }
 
-// Letter is an event that some wait may want.
+// Letter is an event that some wait may want, or that may cancel runs.
 type Letter struct {
 	N int64 `cbor:"5,keyasint"`
 	// Event is the Name in the event's key.
@@ -58,7 +68,7 @@ func waiterLine(key string) Key { return Key{Table: Lines, Name: "w" + key} }
 func (b *Mailbox) clone() Record {
 	box := *b
 	box.Members.Holders, box.Waiters.Holders = slices.Clone(b.Members.Holders), slices.Clone(b.Waiters.Holders)
-	box.Letters = slices.Clone(b.Letters)
+	box.Letters, box.Cancels, box.Sought = slices.Clone(b.Letters), slices.Clone(b.Cancels), slices.Clone(b.Sought)
 	return &box
 }
 
@@ -102,7 +112,7 @@ func (tx *tx) sweep(key string) {
 func (r *runner) enlist(reads bool) *Mailbox {
 	box := edit[Mailbox](r.tx, mailboxKey(r.Key))
 	if !r.Listening() {
-		r.Mail.Member = box.Members.enter(r.tx, memberLine(r.Key), r.ID, chunkSize)
+		r.Mail.Member, r.Mail.Heard = box.Members.enter(r.tx, memberLine(r.Key), r.ID, chunkSize), box.Posted
 	}
 	if reads && r.Mail.From == 0 {
 		r.Mail.From = box.Posted + 1
@@ -155,7 +165,7 @@ func (d *delivery) toListeners() {
 		if err == nil {
 			served = append(served, who)
 			if l.Cancel {
-				d.cancelRuns(key, who.via)
+				err = d.cancelRuns(key, who.via)
 			} else {
 				err = d.post(key, who.via, l.Flow != nil)
 			}
@@ -171,34 +181,65 @@ func (d *delivery) missed(c Consumer) bool {
 	return slices.ContainsFunc(d.misses, func(l *DeadLetter) bool { return l.Consumers[0] == c })
 }
 
-// cancelRuns cancels the runs whose own version says that this event does.
-func (d *delivery) cancelRuns(key, via string) {
+func (d *delivery) letter(via string) Letter {
+	return Letter{Event: d.event.Key().Name, Type: d.event.Type, Via: via, At: d.Now}
+}
+
+// cancelRuns cancels the key's runs: at once, or those of a crowd in instalments.
+func (d *delivery) cancelRuns(key, via string) error {
 	if get[*Mailbox](d.tx, mailboxKey(key)) == nil {
-		return
+		return nil
 	}
-	members := edit[Mailbox](d.tx, mailboxKey(key)).Members.runs(d.tx, memberLine(key))
-	d.need(members)
-	var runs []Key
-	for _, member := range members {
-		run := get[*Run](d.tx, member)
-		flow := d.catalogAt(run.Kind, run.Name, run.Revision).Flow(run.Kind, run.Name, 0)
-		cancels := flow != nil && flow.Key != nil && flow.Key.Source() == via && matchesAny(flow.CancelOn, d.event.Type)
-		if cancels && run.Goal == 0 && run.EventKey() != d.event.Key() {
-			runs = append(runs, RunKey(run.ID))
+	box, cancel := edit[Mailbox](d.tx, mailboxKey(key)), d.letter(via)
+	members := runKeys(box.Members.Holders)
+	if !box.Members.crowded() {
+		members = box.Members.runs(d.tx, memberLine(key))
+	} else if err := d.cancelCrowd(box, cancel); err != nil {
+		return err
+	}
+	for _, run := range d.pickRuns(members, func(run *Run) bool { return d.cancels(cancel, run) }) {
+		if r := d.resume(run.ID); r.Goal == 0 { // It may have caught up with an earlier one.
+			r.cancelBy(cancel)
 		}
 	}
-	d.needForEnd(runs)
-	for _, run := range runs {
-		d.keep(d.event, run)
-		d.resume(run.ID).interrupt(Cancelled, "cancelled by event "+d.event.Type)
+	return nil
+}
+
+// cancels reports whether the run's own version says that an event cancels it.
+func (tx *tx) cancels(l Letter, run *Run) bool {
+	flow := tx.catalogAt(run.Kind, run.Name, run.Revision).Flow(run.Kind, run.Name, 0)
+	return flow != nil && flow.Key != nil && flow.Key.Source() == l.Via && matchesAny(flow.CancelOn, l.Type) &&
+		run.Goal == 0 && run.Event != l.Event
+}
+
+func (r *runner) cancelBy(l Letter) {
+	if event := get[*Event](r.tx, Key{Table: Events, Name: l.Event}); event != nil { // A round does not keep it from retention.
+		r.reachedBy(event)
 	}
+	r.interrupt(Cancelled, "cancelled by event "+l.Type)
+}
+
+// reachedBy lists the run in an event. The history has all that the run needs
+// of it, so an event does not list a whole crowd, and get rewritten for each.
+func (r *runner) reachedBy(event *Event) {
+	if _, own := r.written(event.Key()); own || len(event.Keepers) < chunkSize {
+		r.keep(event, RunKey(r.ID))
+	}
+}
+
+// pickRuns returns the runs that pass a test, having asked for all that they need to end.
+func (tx *tx) pickRuns(runs []Key, wanted func(*Run) bool) []Key {
+	tx.need(runs)
+	runs = slices.DeleteFunc(runs, func(key Key) bool { return !wanted(get[*Run](tx, key)) })
+	tx.needForEnd(runs)
+	return runs
 }
 
 // post leaves the event in a key's mailbox and wakes the runs that wait for it.
 // Unless keep is set, it does so only if the key has live runs.
 func (d *delivery) post(key, via string, keep bool) error {
 	found := get[*Mailbox](d.tx, mailboxKey(key))
-	letter := Letter{Event: d.event.Key().Name, Type: d.event.Type, Via: via, At: d.Now}
+	letter := d.letter(via)
 	if found == nil && !keep || found != nil && slices.ContainsFunc(found.Letters, letter.same) {
 		return nil
 	}
@@ -214,9 +255,17 @@ func (d *delivery) post(key, via string, keep bool) error {
 	letter.N, letter.Wanted = box.Posted, box.Readers
 	box.Letters = append(box.Letters, letter)
 	d.keep(d.event, mailboxKey(key))
-	waiters := box.Waiters.runs(d.tx, waiterLine(key))
-	d.needForEnd(waiters)
-	for _, run := range waiters {
+	waiters := runKeys(box.Waiters.Holders)
+	switch {
+	case !matchesAny(box.Sought, letter.Type):
+	case box.Waiters.crowded():
+		box.Waking.ask(&box.Waiters, letter.N, d.Now)
+	default:
+		waiters = box.Waiters.runs(d.tx, waiterLine(key))
+	}
+	// One whose waits have timed out is taken out of the line.
+	concerned := func(run *Run) bool { return d.hasMail(run) || !slices.ContainsFunc(run.Threads, (*Thread).listens) }
+	for _, run := range d.pickRuns(waiters, concerned) {
 		d.resume(run.ID).checkMail()
 	}
 	d.sweep(key)
@@ -225,39 +274,65 @@ func (d *delivery) post(key, via string, keep bool) error {
 
 func (l Letter) same(other Letter) bool { return l.Event == other.Event && l.Via == other.Via }
 
-// checkMail ends each of the run's waits for which there is a letter.
+func (t *Thread) listens() bool { return t.Wait == Listening && !t.Halted }
+
+// letterFor returns the first letter that would end a thread's wait, or nil. A run that is being cancelled takes none.
+func (r *runner) letterFor(t *Thread, box *Mailbox) *Letter {
+	if !t.listens() || r.Goal == Cancelled && !r.Unwinding {
+		return nil
+	}
+	wait := r.step(t).Op.(*program.Wait)
+	for i, l := range box.Letters {
+		if l.Via == wait.Key.Source() && l.Event != r.Event && r.Mail.mayUse(l) && matchesAny(wait.Patterns, l.Type) {
+			return &box.Letters[i]
+		}
+	}
+	return nil
+}
+
+// hasMail reports, without writing to the run, whether there is a letter for one of its waits.
+func (tx *tx) hasMail(run *Run) bool {
+	reader, box := runner{tx: tx, Run: run}, get[*Mailbox](tx, mailboxKey(run.Key))
+	return slices.ContainsFunc(run.Threads, func(t *Thread) bool { return reader.letterFor(t, box) != nil })
+}
+
+// checkMail ends each of the run's waits for which there is a letter, and has the others wait for one.
 func (r *runner) checkMail() {
-	box, waiting := r.enlist(true), false
+	box := r.enlist(true)
+	r.takeMail(box.Posted)
+	if !slices.ContainsFunc(r.Threads, (*Thread).listens) {
+		box.Waiters.exit(r.tx, waiterLine(r.Key), r.ID, &r.Mail.Waiter)
+		return
+	}
+	if box.Waiters.Waiting == 0 {
+		box.Sought = nil
+	}
+	if r.Mail.Waiter == outside {
+		r.Mail.Waiter = box.Waiters.enter(r.tx, waiterLine(r.Key), r.ID, chunkSize)
+	}
 	for _, t := range r.Threads {
-		if t.Wait != Listening || t.Halted {
+		if t.listens() && r.Mail.Waiter.waiting() {
+			box.Sought = slices.Compact(slices.Sorted(slices.Values(append(box.Sought, r.step(t).Op.(*program.Wait).Patterns...))))
+		}
+	}
+}
+
+// takeMail ends the waits that it can with the letters up to a number.
+func (r *runner) takeMail(upTo int64) {
+	box := edit[Mailbox](r.tx, mailboxKey(r.Key))
+	for _, t := range r.Threads {
+		letter := r.letterFor(t, box)
+		if letter == nil || letter.N > upTo {
 			continue
 		}
-		step := r.step(t)
-		wait := step.Op.(*program.Wait)
-		i := slices.IndexFunc(box.Letters, func(l Letter) bool {
-			return l.Via == wait.Key.Source() && l.Event != r.Event && r.Mail.mayUse(l) && matchesAny(wait.Patterns, l.Type)
-		})
-		if i < 0 {
-			waiting = true
-			continue
-		}
-		letter := &box.Letters[i]
 		letter.Wanted--
 		r.Mail.Used = append(box.stillHas(r.Mail.Used), letter.N)
 		slices.Sort(r.Mail.Used)
 		event := get[*Event](r.tx, Key{Table: Events, Name: letter.Event})
-		// The history has its own copy, so an early event does not list a whole crowd, and get rewritten for each.
-		if letter.At == r.Now || len(event.Keepers) < chunkSize {
-			r.keep(event, RunKey(r.ID))
-		}
+		r.reachedBy(event)
 		r.follow(event.Cause)
 		t.Spins = 0
-		r.succeed(t, step, &Entry{Note: event.Type + " " + event.ID, Output: orNull(event.Data)})
-	}
-	if !waiting {
-		box.Waiters.exit(r.tx, waiterLine(r.Key), r.ID, &r.Mail.Waiter)
-	} else if r.Mail.Waiter == outside {
-		r.Mail.Waiter = box.Waiters.enter(r.tx, waiterLine(r.Key), r.ID, chunkSize)
+		r.succeed(t, r.step(t), &Entry{Note: event.Type + " " + event.ID, Output: orNull(event.Data)})
 	}
 }
 

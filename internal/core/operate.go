@@ -28,6 +28,11 @@ var operations = map[Operation]struct {
 func (m Operate) apply(tx *tx) {
 	operation, ok := operations[m.Op]
 	run := get[*Run](tx, RunKey(m.Run))
+	if run != nil && tx.behind(run) { // The event came first, so the operation is judged by what it leaves.
+		r := tx.open(m.Run)
+		r.advance()
+		run = r.Run
+	}
 	switch {
 	case !ok:
 		tx.refuse(Invalid, "%q is not an operation", m.Op)

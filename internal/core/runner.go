@@ -27,6 +27,7 @@ func (tx *tx) open(id ID) *runner {
 // resume is open, for a run that may be able to move once the caller is done with it.
 func (tx *tx) resume(id ID) *runner {
 	r := tx.open(id)
+	r.catchUp()
 	tx.agenda = append(tx.agenda, r)
 	return r
 }
@@ -63,8 +64,8 @@ func (tx *tx) create(flow *program.Flow, revision int64, event *Event, key strin
 // launch lets a new run go, as far as the others with its key allow.
 func (r *runner) launch(flow *program.Flow) {
 	if r.overlap() == program.Skip {
-		if line := get[*Line](r.tx, r.keyLine()); line != nil {
-			r.end(Suppressed, fmt.Sprintf("overlap: skip, and run %s is unfinished", line.Holders[0]))
+		if other := r.rival(); other != 0 {
+			r.end(Suppressed, fmt.Sprintf("overlap: skip, and run %s is unfinished", other))
 			return
 		}
 	}
@@ -80,6 +81,7 @@ func (r *runner) launch(flow *program.Flow) {
 // advance moves the run as far as it can go in this change. Threads that are
 // still Ready afterwards have a task that is due at once.
 func (r *runner) advance() {
+	r.catchUp() // The event that woke it may also have cancelled it.
 	for !r.Status.Final() {
 		t := r.ready()
 		switch {
@@ -122,7 +124,7 @@ func (r *runner) end(status Status, reason string) (entry Ref) {
 	return entry
 }
 
-// needForEnd asks at once for many runs that are about to end, and then for the cells that they will leave.
+// needForEnd asks at once for many runs that are about to end, and then for the cells that they will leave and their first undos.
 func (tx *tx) needForEnd(runs []Key) {
 	tx.need(runs)
 	var cells []Key
@@ -145,6 +147,9 @@ func (tx *tx) needForEnd(runs []Key) {
 			cells = append(cells, mailboxKey(run.Key))
 			chunk(memberLine(run.Key), run.Mail.Member)
 			chunk(waiterLine(run.Key), run.Mail.Waiter)
+		}
+		if !run.Undo.IsZero() {
+			cells = append(cells, PageKey(run.ID, run.Undo.Page))
 		}
 		if run.Telling.Notice != 0 {
 			cells = append(cells, noticeKey(run.Telling.Notice))

@@ -68,6 +68,8 @@ func Tasks(key Key, record Record) []Task {
 		}
 	case *Mailbox:
 		add(TimerLane, r.Sweep)
+		add(TimerLane, r.Waking.Due)
+		add(TimerLane, r.Cancelling.Due)
 	case *Entity:
 		add(TimerLane, r.due())
 	case *Cycle:

@@ -15,7 +15,7 @@ func (m Wake) apply(tx *tx) {
 			tx.resume(owner.ID).wake(m)
 		}
 	case Mailboxes:
-		tx.sweep(owner.Name)
+		tx.wakeMailbox(owner.Name, func(run ID) { tx.resume(run) })
 	case Schedules:
 		tx.keepSchedule(owner.Name)
 	case Entities:
