@@ -102,6 +102,7 @@ func (l *link) dial() (*connection, error) {
 
 	// The client cannot shut down while a write is stuck, so the socket is closed under it.
 	ctx, hangUp := context.WithCancel(l.ctx)
+	inflow := newValve()
 	properties := amqp.NewConnectionProperties()
 	properties.SetClientConnectionName(l.name)
 	client, err := amqp.DialConfig(address, amqp.Config{Properties: properties, Dial: func(network, addr string) (net.Conn, error) {
@@ -110,13 +111,13 @@ func (l *link) dial() (*connection, error) {
 			return nil, err
 		}
 		context.AfterFunc(ctx, func() { _ = socket.Close() })
-		return socket, socket.SetDeadline(time.Now().Add(dialTimeout)) // the client lifts it after the handshake
+		return valvedConn{socket, inflow}, socket.SetDeadline(time.Now().Add(dialTimeout)) // the client lifts it after the handshake
 	}})
 	if err != nil {
 		hangUp()
 		return nil, fmt.Errorf("cannot connect: %w", err)
 	}
-	return watch(client, hangUp), nil
+	return watch(client, inflow, hangUp), nil
 }
 
 // A setupError is a fault in the broker's URL or its secrets, which no retry will mend.
@@ -168,6 +169,7 @@ type connection struct {
 	// lost is closed when the connection is, and reason then says why.
 	lost   chan struct{}
 	reason error
+	inflow valve
 	hangUp func()
 	calm   atomic.Pointer[context.Context]
 }
@@ -175,8 +177,8 @@ type connection struct {
 // unblocked returns a context that ends when the server blocks the connection.
 func (c *connection) unblocked() context.Context { return *c.calm.Load() }
 
-func watch(client *amqp.Connection, hangUp func()) *connection {
-	c := &connection{Connection: client, lost: make(chan struct{}), reason: errLinkClosed, hangUp: hangUp}
+func watch(client *amqp.Connection, inflow valve, hangUp func()) *connection {
+	c := &connection{Connection: client, lost: make(chan struct{}), reason: errLinkClosed, inflow: inflow, hangUp: hangUp}
 	closes := client.NotifyClose(make(chan *amqp.Error, 1))
 	blocks := client.NotifyBlocked(make(chan amqp.Blocking, 1))
 	renew := func() context.CancelCauseFunc {

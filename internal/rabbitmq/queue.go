@@ -24,7 +24,7 @@ const (
 	settleTimeout = 5 * time.Second
 )
 
-// An arrival is a delivery, read and ready for the engine.
+// An arrival is a delivery, and once it is read, its message for the engine.
 type arrival struct {
 	tag      uint64
 	message  core.Message
@@ -57,14 +57,17 @@ func (c *consumer) drain(ctx context.Context, conn *connection, w *worker, excha
 				end(err)
 			}
 		}()
-		arrivals := make(chan *arrival, min(prefetch, maxBatch))
-		go c.read(ctx, deliveries, arrivals)
+		held := newHand(conn.inflow)
+		unread, arrivals := make(chan *arrival, prefetch), make(chan *arrival, min(prefetch, maxBatch))
+		go c.receive(ctx, deliveries, held, unread)
+		go c.read(ctx, unread, arrivals)
 
 		for {
 			batch := gather(ctx, arrivals)
 			if len(batch) == 0 || !c.commit(ctx, batch) {
 				return cmp.Or(context.Cause(ctx), errors.New("the server ended the subscription"))
 			}
+			held.release(batch)
 			if err := channel.Ack(batch[len(batch)-1].tag, true); err != nil {
 				return err
 			}
@@ -72,13 +75,25 @@ func (c *consumer) drain(ctx context.Context, conn *connection, w *worker, excha
 	})
 }
 
-// read decodes deliveries while the batch before them commits. The client hands
-// them over one by one, so it is also the buffer of arrivals that lets a batch form.
-func (c *consumer) read(ctx context.Context, deliveries <-chan amqp.Delivery, arrivals chan<- *arrival) {
-	defer close(arrivals)
+// receive weighs deliveries as soon as the client has them, since its own buffer has no bound.
+func (c *consumer) receive(ctx context.Context, deliveries <-chan amqp.Delivery, held *hand, unread chan<- *arrival) {
+	defer close(unread)
 	for d := range deliveries {
 		c.received.Add(1)
-		a := &arrival{tag: d.DeliveryTag, delivery: deliveryOf(&d)}
+		select {
+		case unread <- &arrival{tag: d.DeliveryTag, delivery: deliveryOf(&d)}:
+			held.take(ctx, len(d.Body))
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// read decodes deliveries while the batch before them commits. The client hands
+// them over one by one, so it is also the buffer of arrivals that lets a batch form.
+func (c *consumer) read(ctx context.Context, unread <-chan *arrival, arrivals chan<- *arrival) {
+	defer close(arrivals)
+	for a := range unread {
 		doc := c.doc.Load()
 		if event, err := a.delivery.Event(doc.Broker, doc.vars, c.config.Limits); err != nil {
 			c.reject(a, err)
