@@ -74,15 +74,15 @@ func (j *Janitor) Sweep(ctx context.Context, now time.Time) error {
 
 // sweepHistory keeps events just behind runs, since an event can go only after the runs that it started.
 func (j *Janitor) sweepHistory(ctx context.Context, end core.ID) error {
-	runs, events := pace{size: minBatch}, pace{size: minBatch}
+	p := &pace{counted: settled()}
 	for {
-		reached, err := j.sweepBatch(ctx, core.Runs, end, &runs)
+		reached, err := j.sweepBatch(ctx, core.Runs, end, p)
 		if err != nil {
 			return err
 		}
 		// An event and its runs are made in the same millisecond.
 		for to, at := core.FirstID(reached.Time()), core.ID(0); at < to; {
-			if at, err = j.sweepBatch(ctx, core.Events, to, &events); err != nil {
+			if at, err = j.sweepBatch(ctx, core.Events, to, p); err != nil {
 				return err
 			}
 		}
@@ -102,7 +102,7 @@ func (j *Janitor) sweepBatch(ctx context.Context, table core.Table, end core.ID,
 	if cursor, ok := stored[0].Record.(*core.Cursor); ok {
 		sweep.From = cursor.At
 	}
-	old, err := j.Store.Oldest(ctx, table, sweep.From, end, p.size)
+	old, err := j.Store.Oldest(ctx, table, sweep.From, end, p.size())
 	if err != nil || len(old) == 0 {
 		return end, err
 	}
@@ -120,9 +120,17 @@ func (j *Janitor) sweepBatch(ctx context.Context, table core.Table, end core.ID,
 	if replies[0].Err != nil {
 		return 0, replies[0].Err
 	}
-	covered := sweep.To.Time().Go().Sub(old[0].ID.Time().Go())
-	return sweep.To, rest(ctx, p.after(covered, time.Since(began)))
+	took, upTo := time.Since(began), settled()
+	made, err := j.Store.Made(ctx, p.counted, upTo)
+	if err != nil {
+		return 0, err
+	}
+	p.counted = upTo
+	return sweep.To, rest(ctx, p.after(len(sweep.Keys), made, took))
 }
+
+// settled is an id below which all is committed, as near as the pace needs: ids are taken before their commit.
+func settled() core.ID { return core.FirstID(core.TimeOf(time.Now().Add(-time.Second))) }
 
 func rest(ctx context.Context, d time.Duration) error {
 	select {

@@ -223,22 +223,42 @@ func TestNodesLeaveItToTheEldestAndAreSafeIfTheyDoNot(t *testing.T) {
 	}
 }
 
+// TestPace plays a sweep of an endless backlog against intake at a steady rate, on a made-up clock.
 func TestPace(t *testing.T) {
-	p := pace{size: minBatch}
-	for _, step := range []struct {
-		covered, took, rest time.Duration
-		size                int
-	}{
-		{3600, 10, 10, minBatch}, // a quiet server
-		{60, 10, 5, minBatch},
-		{20, 10, 0, 2 * minBatch}, // one that writes nearly as fast as it deletes
-		{0, 10, 0, 4 * minBatch},
-		{0, 10, 0, maxBatch},
-		{0, 10, 0, maxBatch},
-		{3600, 10, 10, maxBatch / 2},
+	const perBatch, perRecord = 5 * time.Millisecond, 20 * time.Microsecond
+	for _, c := range []struct{ perSecond, leastSwept, mostSwept, mostShare float64 }{
+		{0, 15_000, 16_000, 0.5},
+		{200, 1500, 2500, 0.12},
+		{8000, 9900, 10_100, 0.3},
+		{24_000, 29_700, 30_300, 0.8},
 	} {
-		if rest := p.after(step.covered, step.took); rest != step.rest || p.size != step.size {
-			t.Errorf("%+v: got a rest of %d and a size of %d", step, rest, p.size)
+		var p pace
+		var now, busy time.Duration
+		var swept, counted int
+		for now < time.Minute {
+			size := p.size()
+			took := perBatch + time.Duration(size)*perRecord
+			now, busy, swept = now+took, busy+took, swept+size
+			made := int(c.perSecond*now.Seconds()) - counted
+			now, counted = now+p.after(size, made, took), counted+made
+		}
+		rate, share := float64(swept)/now.Seconds(), busy.Seconds()/now.Seconds()
+		if rate < c.leastSwept || rate > c.mostSwept || share > c.mostShare {
+			t.Errorf("%+v: swept %.0f a second, in %.2f of the time", c, rate, share)
 		}
 	}
+}
+
+func TestWhatIsMadeIsCounted(t *testing.T) {
+	t.Parallel()
+	testenv.Databases(t, func(t *testing.T, dsn string) {
+		n := start(t, dsn)
+		first := n.send("ask").Runs[0]
+		n.history(10)
+		last := n.send("done").Runs[0]
+		n.send("fail")
+		if made := must(n.Store.Made(t.Context(), first, last)); made != 22 {
+			t.Errorf("counted %d runs and events, want 11 of each", made)
+		}
+	})
 }

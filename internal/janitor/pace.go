@@ -1,30 +1,51 @@
 package janitor
 
-import "time"
+import (
+	"time"
+
+	"baton.example/baton/internal/core"
+)
 
 // A batch shares a commit with intake, which waits for as long as the batch takes.
 const (
 	minBatch      = 128
+	idleBatch     = 384
 	maxBatch      = 1024
 	maxBatchBytes = 4 << 20
 )
 
-// lead is how many times faster than it was written history should go. Runs
-// and events take turns, so half of this is what gains on a backlog.
-const lead = 4
+const (
+	// lead is how many records must go for each that is made, so that a backlog shrinks on a server that is never idle.
+	lead = 1.25
+	// maxOwed keeps a long peak from being paid for long after it.
+	maxOwed = 16 * maxBatch
+	// busyRest is how many times longer than a batch took the janitor rests, if it is ahead and there is intake.
+	busyRest = 8
+)
 
-// pace sizes the batches of one table, and the rests between them.
-type pace struct{ size int }
+// pace sizes the batches of a sweep, and the rests between them, by what all nodes are making meanwhile.
+type pace struct {
+	// counted is the id up to which new runs and events have been counted.
+	counted core.ID
+	// owed is how many records the sweep is short of its lead.
+	owed float64
+}
 
-// after takes note of a batch that covered some span of history, and returns how
-// long to rest. A sweep that is gaining leaves the engine alone for half the time.
-// One that is not, as on a server that is always busy, takes more of each commit.
-func (p *pace) after(covered, took time.Duration) time.Duration {
-	spare := covered/lead - took
-	if spare < 0 {
-		p.size = min(p.size*2, maxBatch)
-		return 0
+func (p *pace) size() int {
+	if p.owed == 0 { // Nothing is being made.
+		return idleBatch
 	}
-	p.size = max(p.size/2, minBatch)
-	return min(spare, took)
+	return min(max(int(p.owed), minBatch), maxBatch)
+}
+
+// after takes note of a batch, and of the records made since the one before, and returns how long to rest.
+func (p *pace) after(swept, made int, took time.Duration) time.Duration {
+	p.owed = min(max(p.owed-float64(swept), 0)+lead*float64(made), maxOwed)
+	switch {
+	case p.owed >= maxBatch:
+		return 0
+	case p.owed > 0:
+		return busyRest * took
+	}
+	return took
 }

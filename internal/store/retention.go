@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 
 	"baton.example/baton/internal/core"
@@ -26,6 +27,15 @@ func (db *DB) Oldest(ctx context.Context, table core.Table, after, to core.ID, l
 			FROM events WHERE seq > $1 AND seq <= $2 ORDER BY seq LIMIT $3`, maxIndexed), scanAgedEvent
 	}
 	return walk(ctx, db, scan, query, int64(after), int64(to), limit)
+}
+
+// Made counts the runs and the events with ids in (after, to].
+func (db *DB) Made(ctx context.Context, after, to core.ID) (int, error) {
+	return inSnapshot(ctx, db, func(ctx context.Context, tx *sql.Tx) (n int, err error) {
+		err = tx.QueryRowContext(ctx, `SELECT (SELECT count(*) FROM runs WHERE id > $1 AND id <= $2)
+			+ (SELECT count(*) FROM events WHERE seq > $1 AND seq <= $2)`, int64(after), int64(to)).Scan(&n)
+		return n, err
+	})
 }
 
 func scanAgedRun(row scanner) (aged Aged, err error) {
