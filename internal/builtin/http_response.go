@@ -40,7 +40,7 @@ func ReadBody(response *http.Response, limit int) ([]byte, error) {
 // content type, which targets often get wrong.
 func bodyOf(content []byte, limits core.Limits) (any, error) {
 	if len(content) > limits.EventBytes {
-		return nil, fmt.Errorf("its body is too large; the limit for a response is %d bytes", limits.EventBytes)
+		return nil, fmt.Errorf("its body is too large; the limit for a response is %d bytes (--max-event-size)", limits.EventBytes)
 	}
 	if len(content) == 0 {
 		return nil, nil

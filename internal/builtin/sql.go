@@ -140,7 +140,7 @@ func (t *table) add(values []any) error {
 		row[name] = values[i]
 	}
 	if t.bytes += len(expr.Encode(row)) + len(","); t.bytes > t.limits.EventBytes {
-		return unfit{fmt.Errorf("the rows are larger than the limit of %d bytes for a response; select fewer", t.limits.EventBytes)}
+		return unfit{fmt.Errorf("the rows are larger than the limit of %d bytes for a response (--max-event-size); select fewer", t.limits.EventBytes)}
 	}
 	t.rows = append(t.rows, row)
 	return nil

@@ -122,7 +122,7 @@ func (r *runner) request(v *evaluator, step *program.Step, op *program.Call, ser
 		lane, err = op.Lane(sealed.Value)
 		v.check("with", err)
 	}
-	return &Entry{Input: v.encode("with", sealed.Value, r.Limits.ValueBytes), input: known(sealed.Value), Request: request}, lane
+	return &Entry{Input: v.encode("with", sealed.Value, r.Limits.valueSize()), input: known(sealed.Value), Request: request}, lane
 }
 
 // enqueue leaves the thread's call to be made from a time on.

@@ -40,7 +40,7 @@ func (r *Run) effect() Cause {
 // checkCycles refuses an event from a run whose chain of causes is too long or too busy.
 func (r *runner) checkCycles() error {
 	if r.Cause.Hops >= r.Limits.Hops {
-		return fmt.Errorf("events have caused events %d times in a row, which is the limit", r.Limits.Hops)
+		return fmt.Errorf("events have caused events %d times in a row, which is the limit (--max-hops)", r.Limits.Hops)
 	}
 	if r.Cause.Trail&r.mark() == 0 {
 		return nil

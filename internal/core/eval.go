@@ -100,7 +100,7 @@ func (v *evaluator) deadline(timeout *program.Duration) Time {
 }
 
 // encode returns a value's JSON, if it is within the limits.
-func (v *evaluator) encode(field string, value any, limit int) []byte {
+func (v *evaluator) encode(field string, value any, limit sizeLimit) []byte {
 	if v.err != nil {
 		return nil
 	}
@@ -111,5 +111,5 @@ func (v *evaluator) encode(field string, value any, limit int) []byte {
 
 // entry makes an entry whose output is a computed value.
 func (v *evaluator) entry(field string, value any) *Entry {
-	return &Entry{Output: v.encode(field, value, v.r.Limits.ValueBytes), output: known(value)}
+	return &Entry{Output: v.encode(field, value, v.r.Limits.valueSize()), output: known(value)}
 }

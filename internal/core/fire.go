@@ -94,7 +94,7 @@ func (d *delivery) toEntity(machine *program.Machine, key string) {
 // fire is the action: a rejection fails the step, so that its exits and undos apply.
 func (r *runner) fire(v *evaluator, step *program.Step, op *program.Fire) {
 	key, eventType, data := convert(v, "entity", op.Entity, expr.Key), v.eventType(op.Type), v.render("data", op.Data)
-	json, cause := v.encode("data", data, r.Limits.EventBytes), v.nextCause()
+	json, cause := v.encode("data", data, r.Limits.eventSize()), v.nextCause()
 	machine := r.current().Machines[op.Machine]
 	if machine == nil {
 		v.check("machine", fmt.Errorf("there is no machine %s", op.Machine))

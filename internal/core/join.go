@@ -14,9 +14,9 @@ func (r *runner) loop(v *evaluator, step *program.Step, op *program.Each) {
 	if !isList {
 		v.check("each", fmt.Errorf("%s is not a list", op.Items.Source()))
 	} else if len(items) > r.Limits.LoopItems {
-		v.check("each", fmt.Errorf("the list has %d items, over the limit of %d", len(items), r.Limits.LoopItems))
+		v.check("each", fmt.Errorf("the list has %d items, over the limit of %d (--max-loop-items)", len(items), r.Limits.LoopItems))
 	}
-	r.fork(v, step, len(items), &Entry{Input: v.encode("each", value, r.Limits.ValueBytes), input: known(value)})
+	r.fork(v, step, len(items), &Entry{Input: v.encode("each", value, r.Limits.valueSize()), input: known(value)})
 }
 
 func (r *runner) invoke(v *evaluator, step *program.Step, op *program.Invoke) {
@@ -33,7 +33,7 @@ func (r *runner) invoke(v *evaluator, step *program.Step, op *program.Invoke) {
 	if depth > maxCallDepth {
 		v.check("call", fmt.Errorf("flows have called flows %d deep, which is the limit", maxCallDepth))
 	}
-	r.fork(v, step, 1, &Entry{Input: v.encode("with", payload, r.Limits.ValueBytes), input: known(payload)})
+	r.fork(v, step, 1, &Entry{Input: v.encode("with", payload, r.Limits.valueSize()), input: known(payload)})
 }
 
 // fork begins a step that has children: branches, items or a called flow.

@@ -68,13 +68,23 @@ const (
 	maxNoteBytes = 2000
 )
 
-func (l *Limits) encode(value any, limit int) ([]byte, error) {
+// sizeLimit is the most bytes in a value, and the flag that sets it.
+type sizeLimit struct {
+	bytes int
+	flag  string
+}
+
+func (l *Limits) eventSize() sizeLimit { return sizeLimit{l.EventBytes, "--max-event-size"} }
+
+func (l *Limits) valueSize() sizeLimit { return sizeLimit{l.ValueBytes, "--max-value-size"} }
+
+func (l *Limits) encode(value any, limit sizeLimit) ([]byte, error) {
 	if nests(value, l.Nesting+envelopeDepth) {
-		return nil, fmt.Errorf("the value is nested deeper than the limit of %d", l.Nesting)
+		return nil, fmt.Errorf("the value is nested deeper than the limit of %d (--max-nesting)", l.Nesting)
 	}
 	json := expr.Encode(value)
-	if len(json) > limit {
-		return nil, fmt.Errorf("the value is %d bytes, over the limit of %d", len(json), limit)
+	if len(json) > limit.bytes {
+		return nil, fmt.Errorf("the value is %d bytes, over the limit of %d (%s)", len(json), limit.bytes, limit.flag)
 	}
 	return json, nil
 }

@@ -129,7 +129,7 @@ func (m *mover) take(row *program.Row, event *Event, from Sender, answer *Answer
 		}
 		data = maps.Clone(data)
 		maps.Copy(data, values.(map[string]any))
-		if json, err = m.Limits.encode(data, m.Limits.EventBytes); err != nil {
+		if json, err = m.Limits.encode(data, m.Limits.eventSize()); err != nil {
 			return fmt.Errorf("set: %w", err)
 		}
 		set = expr.Encode(values)

@@ -91,7 +91,7 @@ func (m Notify) source() string { return "notification:" + m.Name }
 // notify is the action.
 func (r *runner) notify(v *evaluator, step *program.Step, op *program.Notify) {
 	to, data := v.render("to", op.To), v.render("data", op.Data)
-	json, cause := v.encode("data", data, r.Limits.EventBytes), v.nextCause()
+	json, cause := v.encode("data", data, r.Limits.eventSize()), v.nextCause()
 	side := r.offering(r.side(), op.Name)
 	if side == nil {
 		v.check("name", fmt.Errorf("there is no notification %s", op.Name))

@@ -14,7 +14,7 @@ import (
 func (r *runner) execute(t *Thread) {
 	step := r.step(t)
 	if t.Spins++; t.Spins > r.Limits.Spins && step != nil {
-		message := fmt.Sprintf("the thread took %d steps without a sleep, wait or approval, which is the limit", r.Limits.Spins)
+		message := fmt.Sprintf("the thread took %d steps without a sleep, wait or approval, which is the limit (--max-steps)", r.Limits.Spins)
 		r.fail(t, fault{message: message, fatal: true})
 		return
 	}
@@ -107,7 +107,7 @@ func (r *runner) await(t *Thread, what Wait, due Time, note string) {
 
 func (r *runner) emit(v *evaluator, step *program.Step, op *program.Emit) {
 	eventType, data := v.eventType(op.Type), v.render("data", op.Data)
-	if json, cause := v.encode("data", data, r.Limits.EventBytes), v.nextCause(); v.err == nil {
+	if json, cause := v.encode("data", data, r.Limits.eventSize()), v.nextCause(); v.err == nil {
 		event := r.raise(eventType, data, json, cause)
 		r.succeed(v.t, step, v.entry("emit", map[string]any{"id": event.ID, "type": eventType}))
 	}

@@ -43,7 +43,7 @@ func (e *Engine) setOutput(result *core.Result, output any, used []string) {
 	}
 	if size, limit := len(result.Output), e.config.Limits.ValueBytes; size > limit {
 		result.Output = nil
-		result.Failure = &core.Failure{Message: fmt.Sprintf("the output is %d bytes, over the limit of %d", size, limit), Unknown: true}
+		result.Failure = &core.Failure{Message: fmt.Sprintf("the output is %d bytes, over the limit of %d (--max-value-size)", size, limit), Unknown: true}
 	}
 }
 

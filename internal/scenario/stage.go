@@ -144,7 +144,7 @@ func (s *Stage) Take(act spec.Act) error {
 func (s *Stage) messageOf(act spec.Act) (core.Message, error) {
 	data, by := jsonOf(act.Data), act.By.Or("test")
 	if len(data) > s.Limits.EventBytes {
-		return nil, fmt.Errorf("the data is %d bytes; the limit is %d", len(data), s.Limits.EventBytes)
+		return nil, fmt.Errorf("the data is %d bytes; the limit is %d (--max-event-size)", len(data), s.Limits.EventBytes)
 	}
 	switch {
 	case act.Send.Given():
