@@ -47,6 +47,8 @@ type Entry struct {
 	Took int64 `cbor:"10,keyasint,omitempty"`
 	// By is the operator.
 	By string `cbor:"11,keyasint,omitempty"`
+	// Event is the Name in the key of the event that ended a wait.
+	Event string `cbor:"17,keyasint,omitempty"`
 
 	Request *Request `cbor:"12,keyasint,omitempty"`
 	Undo    *Undo    `cbor:"13,keyasint,omitempty"`

@@ -216,6 +216,7 @@ func (r *runner) cancelBy(l Letter) {
 	if event := get[*Event](r.tx, Key{Table: Events, Name: l.Event}); event != nil { // A round does not keep it from retention.
 		r.reachedBy(event)
 	}
+	r.CancelledBy = l.Event
 	r.interrupt(Cancelled, "cancelled by event "+l.Type)
 }
 
@@ -332,7 +333,7 @@ func (r *runner) takeMail(upTo int64) {
 		r.reachedBy(event)
 		r.follow(event.Cause)
 		t.Spins = 0
-		r.succeed(t, r.step(t), &Entry{Note: event.Type + " " + event.ID, Output: orNull(event.Data)})
+		r.succeed(t, r.step(t), &Entry{Note: event.Type + " " + event.ID, Event: letter.Event, Output: orNull(event.Data)})
 	}
 }
 

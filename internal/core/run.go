@@ -39,6 +39,8 @@ type Run struct {
 	// Goal is the status in which a run that is stopping early will end, and Why the reason.
 	Goal Status `cbor:"17,keyasint,omitempty"`
 	Why  string `cbor:"22,keyasint,omitempty"`
+	// CancelledBy is the Name in the key of the event that cancelled the run, if one did.
+	CancelledBy string `cbor:"33,keyasint,omitempty"`
 	// Unwinding is true once its threads have stopped and its undos are running.
 	Unwinding bool `cbor:"18,keyasint,omitempty"`
 	// KeyPlace and SlotPlace are its places in the lines for its key and for the flow's concurrency.

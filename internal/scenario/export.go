@@ -122,7 +122,7 @@ func (x *exporter) addRun(id core.ID) history.Pages {
 		x.steps = append(x.steps, line{d.At, core.FirstID(d.At + 1), fields("operate", word, "run", present(view{"name": run.Name, "key": run.Key, "receiver": run.Receiver}),
 			"step", d.Step, "output", decode(d.Output), "by", d.By, "comment", d.Comment)})
 	}
-	// The events that it raised, and those that woke or cancelled it, were stored in the changes that wrote its pages.
+	// The events that it raised were stored in the changes that wrote its pages.
 	for _, page := range pages {
 		events, err := x.store.EventsBetween(x.ctx, core.FirstID(page.At), core.FirstID(page.At+1))
 		x.failed(err)
@@ -132,17 +132,25 @@ func (x *exporter) addRun(id core.ID) history.Pages {
 				x.addEvent(visit[*core.Event](x, e.Key()))
 			}
 		}
-		x.addEarlyEvents(run, page, events)
+		x.addAwaited(run, page)
+	}
+	if run.CancelledBy != "" {
+		x.addEvent(visit[*core.Event](x, core.Key{Table: core.Events, Name: run.CancelledBy}))
 	}
 	return pages
 }
 
-// addEarlyEvents makes up, from what the history says of them, the events that were there before the waits that took them.
-func (x *exporter) addEarlyEvents(run *core.Run, page *core.Page, same []*core.Event) {
-	for i, e := range page.Entries {
-		waited := i > 0 && strings.HasPrefix(page.Entries[i-1].Note, "until ") && page.Entries[i-1].Step == e.Step
-		eventType, id, _ := strings.Cut(e.Note, " ")
-		if waited && e.Outcome == core.StepSucceeded && e.Output != nil && !slices.ContainsFunc(same, func(e *core.Event) bool { return e.ID == id }) {
+// addAwaited takes the events that ended a page's waits. One that has since been deleted is made up from its entry.
+func (x *exporter) addAwaited(run *core.Run, page *core.Page) {
+	for _, e := range page.Entries {
+		key := core.Key{Table: core.Events, Name: e.Event}
+		if e.Event == "" || x.seen[key] {
+			continue
+		}
+		if event := visit[*core.Event](x, key); event != nil {
+			x.addEvent(event)
+		} else {
+			eventType, id, _ := strings.Cut(e.Note, " ")
 			x.steps = append(x.steps, line{page.At, run.ID, fields("send", eventType, "id", id, "data", decode(e.Output))})
 		}
 	}

@@ -49,3 +49,34 @@ func TestAnExportKeepsValuesThatLookEmpty(t *testing.T) {
 		}
 	}
 }
+
+func TestAnExportHasTheEventThatReachedARunOfACrowd(t *testing.T) {
+	catalog, err := compile.Sources(`{kind: flow, name: f, on: go, key: payload.k, cancel_on: stop,
+  steps: [{id: w, wait: {event: paid}, timeout: 1h}], output: "${steps.w}"}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for eventType, status := range map[string]core.Status{"paid": core.Succeeded, "stop": core.Cancelled} {
+		s := sim.New(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))
+		s.Install(catalog)
+		send := func(eventType string) core.Accepted {
+			s.Advance(time.Millisecond)
+			reply, err := s.Do(core.Publish{Event: core.Event{Source: "test", Type: eventType, Data: []byte(`{"k": 1}`)}})
+			if err != nil {
+				t.Fatal(err)
+			}
+			return reply.(core.Accepted)
+		}
+		var last core.ID
+		for range 600 {
+			last = send("go").Runs[0]
+		}
+		send(eventType)
+		if got := s.Run(last).Status; got != status {
+			t.Fatalf("%s: the run is %s", eventType, got)
+		}
+		if exported, err := scenario.Export(t.Context(), stored{Sim: s}, catalog, s.Limits, s.Run(last)); err != nil || exported.Failure != "" {
+			t.Errorf("%s: %v, %+v", eventType, err, exported)
+		}
+	}
+}
