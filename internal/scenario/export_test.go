@@ -71,12 +71,19 @@ func TestAnExportHasTheEventThatReachedARunOfACrowd(t *testing.T) {
 		for range 600 {
 			last = send("go").Runs[0]
 		}
-		send(eventType)
+		event := core.EventKey("test", send(eventType).ID)
 		if got := s.Run(last).Status; got != status {
 			t.Fatalf("%s: the run is %s", eventType, got)
 		}
-		if exported, err := scenario.Export(t.Context(), stored{Sim: s}, catalog, s.Limits, s.Run(last)); err != nil || exported.Failure != "" {
-			t.Errorf("%s: %v, %+v", eventType, err, exported)
+		export := func() {
+			if exported, err := scenario.Export(t.Context(), stored{Sim: s}, catalog, s.Limits, s.Run(last)); err != nil || exported.Failure != "" {
+				t.Errorf("%s: %v, %+v", eventType, err, exported)
+			}
+		}
+		export()
+		if status == core.Succeeded { // The history of a wait is enough, once retention has taken the event.
+			s.Put(event, nil)
+			export()
 		}
 	}
 }
