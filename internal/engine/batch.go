@@ -31,9 +31,10 @@ type claim struct {
 	poll *poll
 }
 
-func (l *loop) newBatch() *batch {
+func (l *loop) newBatch(t *turn) *batch {
 	b := &batch{loop: l, out: Batch{Revision: -1, At: l.now()}}
-	b.overlay = overlay{cached: &l.cache, slots: map[core.Key]*slot{}}
+	records := 3 * (len(t.results) + len(t.requests)) // Most touch an event, a run or an entity, and a page.
+	b.overlay = overlay{cached: &l.cache, slots: make(map[core.Key]*slot, records)}
 	b.world = core.World{Catalog: l.config.Catalogs.Current(), Limits: &l.config.Limits, View: &b.overlay, Now: b.out.At}
 	b.out.Stamp = int64(l.ids.next(b.world.Now))
 	l.lanes.follow(b.world.Catalog, b.world.Now)

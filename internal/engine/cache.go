@@ -49,25 +49,30 @@ func (c *cache) drop(key core.Key) {
 
 // adopt brings the cache up to date with a committed batch.
 func (c *cache) adopt(batch *Batch) {
-	for _, w := range batch.Writes {
-		stored := Stored{w.Record, batch.Stamp, len(w.Body)}
-		if w.Key.Table.Immutable() {
-			stored.Version = 1
-		}
-		if w.Record == nil {
-			c.drop(w.Key)
-		} else {
-			c.put(w.Key, stored)
-		}
-	}
-	// Nothing will ask for a finished run, so its room goes to those that wait.
+	// Only an unfinished run reads its history. The rest of the room goes to those that wait.
+	live := map[core.ID]bool{}
+	var ended []*core.Run
 	for _, w := range batch.Writes {
 		if run, ok := w.Record.(*core.Run); ok && run.Status.Final() {
+			ended = append(ended, run)
+		} else if ok {
+			live[run.ID] = true
+		}
+	}
+	for _, w := range batch.Writes {
+		switch table := w.Key.Table; {
+		case w.Record == nil || table == core.Runs && !live[w.Key.ID]:
 			c.drop(w.Key)
-			c.drop(run.EventKey())
-			for n := run.Pages; n > max(0, run.Pages-32); n-- {
-				c.drop(core.PageKey(run.ID, n))
-			}
+		case table != core.Pages:
+			c.put(w.Key, Stored{w.Record, batch.Stamp, len(w.Body)})
+		case live[w.Key.ID]:
+			c.put(w.Key, Stored{w.Record, 1, len(w.Body)})
+		}
+	}
+	for _, run := range ended {
+		c.drop(run.EventKey())
+		for n := run.Pages; n > max(0, run.Pages-32); n-- {
+			c.drop(core.PageKey(run.ID, n))
 		}
 	}
 }

@@ -152,7 +152,7 @@ func (l *loop) commit(t *turn) error {
 
 func (l *loop) attempts(t *turn, alone bool) error {
 	for conflicts := 0; ; {
-		b := l.newBatch()
+		b := l.newBatch(t)
 		b.out.Alone = alone
 		err := b.fill(t)
 		if err == nil && t.lone && t.wakes == nil && b.unawaited() {

@@ -116,7 +116,7 @@ func (o *overlay) collect(out *Batch) {
 	for _, task := range o.woken {
 		served[task] = true
 	}
-	out.Done = slices.Clone(o.woken)
+	out.Writes, out.Done = make([]Write, 0, len(o.order)), slices.Clone(o.woken)
 	for _, s := range o.order {
 		check := Check{s.key, s.base.Version}
 		switch {
