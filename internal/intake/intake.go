@@ -57,7 +57,16 @@ func checkNames(event *core.Event) error {
 			return invalid("%s is not UTF-8 text", field.name)
 		}
 	}
+	if isReserved(event.Source) {
+		return invalid("the source %.80q is kept for Baton's own events; give the name of the system that sends this one", event.Source)
+	}
 	return nil
+}
+
+// isReserved reports whether Baton stores events under a source itself: those that it raises, and those sent
+// straight to an entity or a notification. Another event there would pass for one of them, or take its id.
+func isReserved(source string) bool {
+	return source == core.Source || strings.HasPrefix(source, "machine:") || strings.HasPrefix(source, "notification:")
 }
 
 func checkSize(what string, content []byte, limits core.Limits) error {

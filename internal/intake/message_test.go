@@ -2,6 +2,7 @@ package intake_test
 
 import (
 	"errors"
+	"maps"
 	"testing"
 	"time"
 
@@ -17,6 +18,8 @@ func TestMessage(t *testing.T) {
 		Timestamp: time.Unix(1, 0), Headers: map[string]any{"n": expr.Number("1")},
 	}
 	cloud := map[string]any{"cloudEvents_specversion": "1.0", "cloudEvents:id": "1", "cloudEvents_source": "/s", "cloudEvents_type": "t"}
+	forged := maps.Clone(cloud)
+	forged["cloudEvents_source"] = "baton"
 	tests := []struct {
 		name, id, payload string
 		message           message
@@ -35,6 +38,10 @@ func TestMessage(t *testing.T) {
 		{"cut short", "", "", message{}, `{`, "error: the body: invalid JSON…"},
 		{"failed mapping", "", "body.data", message{}, `{}`, "error: payload: …"},
 		{"binary CloudEvent", "body.x", "body.x", message{Headers: cloud, ContentType: "text/plain"}, `hi`, `/s|1|t|0|"hi"`},
+		{"Baton's source in a header", "", "", message{Headers: forged}, `1`, `error: the source "baton" is kept…`},
+		{"Baton's source in the body", "", "", message{ContentType: "application/cloudevents+json"},
+			`{"specversion":"1.0","id":"1","source":"baton","type":"t"}`, `error: the source "baton" is kept…`},
+		{"published by Baton", "", "", message{ID: "m", AppID: "baton"}, `{"source":"baton"}`, `broker:main|m|k|0|{"source":"baton"}`},
 		{"structured CloudEvent", "body.x", "body.x", message{ContentType: "application/cloudevents+json"},
 			`{"specversion":"1.0","id":"1","source":"/s","type":"t","data":2}`, `/s|1|t|0|2`},
 	}
