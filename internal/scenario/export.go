@@ -7,6 +7,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 
 	"baton.example/baton/internal/core"
@@ -55,7 +56,7 @@ func Export(ctx context.Context, store history.Store, catalog *program.Catalog, 
 	if x.err != nil || pages == nil {
 		return Exported{}, cmp.Or(x.err, history.ErrDeleted)
 	}
-	path, want := pages.Path(), []any{"name", run.Name, "key", run.Key, "receiver", run.Receiver, "status", run.Status.String()}
+	path, want := pages.Path(), []any{"name", run.Name, "key", keyOf(run), "receiver", run.Receiver, "status", run.Status.String()}
 	try := func(path []string) (Exported, *Stage) {
 		source := x.document(run, fields(append(want, "path", values(path), "output", steady(decode(pages.Output(run))))...))
 		docs, problems := spec.Parse(spec.Limits{Bytes: maxBytes}, spec.File{Name: "export", Text: []byte(source)})
@@ -119,7 +120,7 @@ func (x *exporter) addRun(id core.ID) history.Pages {
 		if d.Op == core.OpApprove && !d.Approved {
 			word = "reject"
 		}
-		x.steps = append(x.steps, line{d.At, core.FirstID(d.At + 1), fields("operate", word, "run", present(view{"name": run.Name, "key": run.Key, "receiver": run.Receiver}),
+		x.steps = append(x.steps, line{d.At, core.FirstID(d.At + 1), fields("operate", word, "run", present(view{"name": run.Name, "key": keyOf(run), "receiver": run.Receiver}),
 			"step", d.Step, "output", decode(d.Output), "by", d.By, "comment", d.Comment)})
 	}
 	// The events that it raised were stored in the changes that wrote its pages.
@@ -164,7 +165,7 @@ func (x *exporter) addEvent(e *core.Event) {
 	x.start = min(x.start, at)
 	if e.Source == core.Source {
 		x.start = min(x.start, e.Time-1) // A cron ticks only after the start.
-		x.addRun(e.Cause.Run)
+		x.addOrigin(e)
 	} else if message, err := history.Input(x.ctx, x.store, e); !x.failed(err) {
 		x.steps = append(x.steps, line{at, e.Seq, stepOf(e, message)})
 	}
@@ -176,6 +177,40 @@ func (x *exporter) addEvent(e *core.Event) {
 			x.addEntity(key)
 		}
 	}
+}
+
+// addOrigin takes what made Baton raise an event. Where a test cannot play that, it sends the event itself:
+// a test measures no alerts, has no broker to deliver an unreadable message, and cannot know what has been deleted.
+func (x *exporter) addOrigin(e *core.Event) {
+	var origin core.Record
+	if key, ok := history.Origin(e); ok {
+		var err error
+		if origin, err = history.Load[core.Record](x.ctx, x.store, key); x.failed(err) {
+			return
+		}
+	}
+	played := !history.Deleted(origin, e)
+	switch o := origin.(type) {
+	case *core.Entity:
+		if played {
+			x.addEntity(x.pageAt(o, e.Seq.Time()))
+		}
+	case *core.DeadLetter:
+		if played = o.Raw == nil; played {
+			x.addEvent(visit[*core.Event](x, core.EventKey(o.Source, o.Event)))
+		}
+	}
+	if x.addRun(e.Cause.Run); !played && e.Emitted() {
+		x.steps = append(x.steps, line{e.Seq.Time(), e.Seq, fields("send", e.Type, "source", e.Source, "data", decode(e.Data))})
+	}
+}
+
+// pageAt addresses the last page that an entity had at some time.
+func (x *exporter) pageAt(entity *core.Entity, at core.Time) core.Key {
+	return core.PageKey(entity.ID, int64(sort.Search(int(entity.Pages), func(i int) bool {
+		page, err := history.Load[*core.Page](x.ctx, x.store, core.PageKey(entity.ID, int64(i)+1))
+		return x.failed(err) || page == nil || page.At > at
+	})))
 }
 
 // addEntity takes the history of an entity up to a page.
@@ -219,7 +254,7 @@ func stepOf(e *core.Event, message core.Message) string {
 func (x *exporter) addMocks(run *core.Run, call *history.Call) {
 	request := call.Request
 	for i, answer := range call.Answers {
-		mock := []any{"name", run.Name, "key", run.Key, "step", request.Step, "undo", request.Undoing, "times", expr.Int(1)}
+		mock := []any{"name", run.Name, "key", keyOf(run), "step", request.Step, "undo", request.Undoing, "times", expr.Int(1)}
 		if request.Item > 0 {
 			mock = append(mock, "item", expr.Int(int64(request.Item-1)))
 		}
@@ -254,6 +289,14 @@ func (x *exporter) document(run *core.Run, want string) string {
 		now = step.at
 	}
 	return text.String()
+}
+
+// keyOf is a pattern for a run's key, which an event of Baton's own may have given the id of a run or a dead letter.
+func keyOf(run *core.Run) any {
+	if run.FromWithin() {
+		return steady(run.Key)
+	}
+	return run.Key
 }
 
 func between(from, to core.Time) string { return expr.FormatDuration(to.Go().Sub(from.Go())) }
