@@ -25,18 +25,18 @@ const (
 	shortestCopy = 4
 	// quotedPrefix is how much of a long value is hidden where a message has cut it short.
 	quotedPrefix = 16
-	// maskRecords and maskBytes bound what is read to mask one answer.
-	maskRecords, maskBytes = 50_000, 256 << 20
 )
+
+// maskedValues has the named fields, and the values that they were found to hold.
+type maskedValues struct {
+	region         string
+	fields, values map[string]bool
+}
 
 // masking hides the named fields in one answer, and their values wherever else
 // they stand in it. It goes by types and not by routes, so a new route is covered.
 type masking struct {
-	*Server
-	fields, values map[string]bool
-	// sources are the records that the answer was made from.
-	sources  []core.Key
-	seen     map[core.Key]bool
+	*maskedValues
 	replacer *strings.Replacer
 }
 
@@ -48,20 +48,34 @@ func mask[Answer any](ctx context.Context, s *Server, caller auth.Caller, answer
 	return maskAnswer(ctx, s, answer)
 }
 
-func (s *Server) masks(caller auth.Caller) bool { return len(s.Mask) > 0 && caller.Role == auth.Viewer }
+func (s *Server) masks(caller auth.Caller) bool {
+	return len(s.Mask) > 0 && (caller.Role == auth.Viewer || caller.Role == auth.Sender)
+}
 
 func maskAnswer[Answer any](ctx context.Context, s *Server, answer Answer) (Answer, error) {
 	var none Answer
 	if _, addresses := any(answer).(List[Blocked]); addresses { // Its cursor is one of them too.
 		return none, problemf(http.StatusForbidden, "the blocklist is all addresses, so with --mask a viewer may only look one up")
 	}
-	m := &masking{Server: s, fields: map[string]bool{}, values: map[string]bool{}, seen: map[core.Key]bool{}}
+	m := &masking{maskedValues: &maskedValues{s.Limits.Region, map[string]bool{}, map[string]bool{}}}
 	for _, field := range s.Mask {
 		m.fields[foldField(field)] = true
 	}
-	value := reflect.ValueOf(&answer).Elem()
-	rewrite(value, m.note)
-	if err := m.readSources(ctx); err != nil {
+	o := &origins{Server: s, maskedValues: m.maskedValues, ctx: ctx, seen: map[core.Key]bool{}}
+	value, committed := reflect.ValueOf(&answer).Elem(), false
+	rewrite(value, func(part any) {
+		switch p := part.(type) {
+		case *json.RawMessage:
+			m.learn(*p)
+		case *Accepted, *Moved, *rejection:
+			committed = true
+		}
+		o.note(part)
+	})
+	if err := o.walk(); err != nil && committed { // A refusal would say that the event was not taken.
+		rewrite(value, blank)
+		return answer, nil
+	} else if err != nil {
 		return none, err
 	}
 	var pairs []string
@@ -73,13 +87,30 @@ func maskAnswer[Answer any](ctx context.Context, s *Server, answer Answer) (Answ
 	return answer, nil
 }
 
+// blank hides all of users' data in the answer to an event.
+func blank(part any) {
+	switch p := part.(type) {
+	case *Moved:
+		fields, _ := decoded(p.Data).(map[string]any)
+		for name := range fields {
+			fields[name] = Masked
+		}
+		p.Data = expr.Encode(fields)
+	case *Missed:
+		p.Reason = Masked
+	case *rejection:
+		p.Reason = Masked
+	}
+}
+
 var fieldSeparators = strings.NewReplacer("_", "", "-", "", " ", "")
 
 // foldField makes id_number, idNumber and ID-Number one name.
 func foldField(name string) string { return fieldSeparators.Replace(strings.ToLower(name)) }
 
 // rewrite gives visit a pointer to each part of a value, outermost first. It
-// copies what the value may share with others before it goes in.
+// copies what the value may share with others before it goes in. It leaves out
+// enums and the fields tagged mask:"-".
 func rewrite(v reflect.Value, visit func(part any)) {
 	visit(v.Addr().Interface())
 	copied := func(original reflect.Value) reflect.Value {
@@ -91,7 +122,7 @@ func rewrite(v reflect.Value, visit func(part any)) {
 	switch kind := v.Kind(); {
 	case kind == reflect.Struct:
 		for field, part := range v.Fields() {
-			if part.CanSet() && field.Tag.Get("enum") == "" {
+			if part.CanSet() && field.Tag.Get("enum") == "" && field.Tag.Get("mask") != "-" {
 				rewrite(part, visit)
 			}
 		}
@@ -115,84 +146,8 @@ func rewrite(v reflect.Value, visit func(part any)) {
 	}
 }
 
-// note learns from a part of the answer what to hide, and where else to look.
-func (m *masking) note(part any) {
-	switch p := part.(type) {
-	case *json.RawMessage:
-		m.learn(*p)
-	case *string:
-		if id, err := core.ParseID(*p); err == nil {
-			m.source(core.RunKey(id), core.DeadLetterKey(id))
-		}
-	case *Event:
-		m.source(core.EventKey(p.Source, p.ID))
-	case *Move:
-		m.source(core.EventKey(p.Source, p.EventID))
-	case *Entity:
-		m.source(core.EntityKey(p.machine, p.Key))
-	}
-}
-
-func (m *masking) source(keys ...core.Key) {
-	for _, key := range keys {
-		if !m.seen[key] && len(m.seen) <= maskRecords {
-			m.seen[key], m.sources = true, append(m.sources, key)
-		}
-	}
-}
-
-// readSources learns the values that may have been copied into the answer from
-// what it does not show: a list of runs has reasons, and no payloads.
-func (m *masking) readSources(ctx context.Context) error {
-	size := 0
-	for len(m.sources) > 0 {
-		if len(m.seen) > maskRecords || size > maskBytes {
-			return problemf(http.StatusUnprocessableEntity, "masking this answer takes more than the limit of %d records or %d MiB: "+
-				"ask for fewer items, or use an operator's token", maskRecords, maskBytes>>20)
-		}
-		keys := m.sources[:min(len(m.sources), 64)]
-		m.sources = m.sources[len(keys):]
-		stored, err := m.Store.Load(ctx, keys)
-		if err != nil {
-			return err
-		}
-		for _, s := range stored {
-			size += s.Size
-			m.read(s.Record)
-		}
-	}
-	return nil
-}
-
-func (m *masking) read(record core.Record) {
-	switch r := record.(type) {
-	case *core.Run:
-		m.source(r.EventKey())
-		for n := range r.Pages {
-			m.source(core.PageKey(r.ID, n+1))
-		}
-	case *core.Event:
-		if m.learn(r.Data); r.Cause.Run != 0 {
-			m.source(core.RunKey(r.Cause.Run))
-		}
-	case *core.Entity: // Its key came with its first event.
-		m.learn(r.Data)
-		m.source(core.PageKey(r.ID, 1))
-	case *core.Page:
-		for _, e := range r.Entries {
-			if m.learn(e.Input, e.Output); e.Move != nil {
-				m.source(core.EventKey(e.Move.Source, e.Move.ID))
-			}
-		}
-	case *core.DeadLetter:
-		if m.source(core.EventKey(r.Source, r.Event)); r.Raw != nil {
-			m.learn(r.Raw.Envelope, r.Raw.Body)
-		}
-	}
-}
-
 // learn passes over what is not JSON.
-func (m *masking) learn(documents ...[]byte) {
+func (m *maskedValues) learn(documents ...[]byte) {
 	for _, document := range documents {
 		if value, err := expr.Decode(document); err == nil {
 			m.gather(value, false)
@@ -200,7 +155,7 @@ func (m *masking) learn(documents ...[]byte) {
 	}
 }
 
-func (m *masking) gather(value any, hidden bool) {
+func (m *maskedValues) gather(value any, hidden bool) {
 	switch v := value.(type) {
 	case map[string]any:
 		for name, field := range v {
@@ -222,9 +177,9 @@ func (m *masking) gather(value any, hidden bool) {
 }
 
 // spell adds the forms that Baton itself gives a value when it copies it.
-func (m *masking) spell(text string) {
+func (m *maskedValues) spell(text string) {
 	runes := []rune(text)
-	for _, form := range []string{text, strings.TrimSpace(text), address.Any(text, m.Limits.Region), string(runes[:min(len(runes), quotedPrefix)])} {
+	for _, form := range []string{text, strings.TrimSpace(text), address.Any(text, m.region), string(runes[:min(len(runes), quotedPrefix)])} {
 		quoted, encoded, escaped := strconv.Quote(form), expr.Encode(form), url.QueryEscape(form)
 		for _, spelling := range []string{
 			form, strings.ToLower(form), strings.ToUpper(form), quoted[1 : len(quoted)-1], string(encoded[1 : len(encoded)-1]),

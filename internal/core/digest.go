@@ -48,6 +48,7 @@ func (r *runner) gatherDigest(v *evaluator, step *program.Step, w *Window) {
 	}
 	r.need(pages)
 	var bodies []any
+	var gathered []ID
 	room := r.Limits.EventBytes
 	for _, other := range held {
 		body, _ := other.output(other.Telling.Held)
@@ -57,6 +58,7 @@ func (r *runner) gatherDigest(v *evaluator, step *program.Step, w *Window) {
 			w.Unlisted++
 		}
 		if other != r {
+			gathered = append(gathered, other.ID)
 			other.interrupt(Suppressed, "sent in the digest of run "+r.ID.String())
 		}
 	}
@@ -65,7 +67,9 @@ func (r *runner) gatherDigest(v *evaluator, step *program.Step, w *Window) {
 		bodies = append(bodies, fmt.Sprintf("… +%d", w.Unlisted))
 	}
 	w.Held, w.Unlisted = nil, 0
-	r.succeed(v.t, step, v.entry("digest", map[string]any{"bodies": bodies, "count": expr.Int(int64(count))}))
+	e := v.entry("digest", map[string]any{"bodies": bodies, "count": expr.Int(int64(count))})
+	e.Gathered = gathered
+	r.succeed(v.t, step, e)
 	r.Telling.Digest, r.Telling.Fresh = v.t.Last, r.Now
 	if count > 1 {
 		r.delist() // An event that cancels this run's own matter must not silence the others.

@@ -49,6 +49,8 @@ type Entry struct {
 	By string `cbor:"11,keyasint,omitempty"`
 	// Event is the Name in the key of the event that ended a wait.
 	Event string `cbor:"17,keyasint,omitempty"`
+	// Gathered lists the other runs whose bodies are in a digest.
+	Gathered []ID `cbor:"18,keyasint,omitempty"`
 
 	Request *Request `cbor:"12,keyasint,omitempty"`
 	Undo    *Undo    `cbor:"13,keyasint,omitempty"`
