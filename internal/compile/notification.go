@@ -86,7 +86,7 @@ func (c *notificationCompiler) sharedLinks() map[string]program.Op {
 		shared[quietLink] = c.quiet(doc.Quiet)
 	}
 	if limit := doc.Limit; limit != nil {
-		shared[limitLink] = &program.Limit{Count: limit.Count.Or(0), Per: c.timeout(limit.Per, linkScope), Over: overs[limit.Over.Text], Body: render.Body}
+		shared[limitLink] = &program.Limit{Count: limit.Count.Or(0), Per: c.timeout(limit.Per, linkScope), Over: overs[limit.Over.Text], Wording: render}
 	}
 	return shared
 }

@@ -9,7 +9,7 @@ import (
 	"baton.example/baton/internal/program"
 )
 
-// maxDigest bounds the bodies in one digest.
+// maxDigest bounds the messages in one digest.
 const maxDigest = 1000
 
 // joinDigest holds the run until the window opens, and reports whether it is among those held.
@@ -21,7 +21,7 @@ func (r *runner) joinDigest(v *evaluator, op *program.Limit, w *Window, opens Ti
 			r.stop(Suppressed, fmt.Sprintf("%s, and the digest has %d messages already, so it is only counted there", why, maxDigest))
 			return false
 		}
-		e := v.entry("body", v.optionalText("body", op.Body))
+		e := v.entry("body", heldWording(v, op.Wording))
 		if v.err != nil {
 			return false
 		}
@@ -32,7 +32,45 @@ func (r *runner) joinDigest(v *evaluator, op *program.Limit, w *Window, opens Ti
 	return true
 }
 
-// gatherDigest makes this run carry the bodies of all that are held, and ends the others.
+// heldWording is what a run leaves for a digest: its body, with its title if it has one.
+func heldWording(v *evaluator, op *program.Render) any {
+	body, early := v.optionalText("body", op.Body), *v
+	title := early.optionalText("title", op.Title)
+	// A title may read a link that comes after the limit, and is then left to render.
+	if !slices.ContainsFunc(op.Title.Reads(), readsLinks) {
+		v.err = early.err
+	}
+	if title == "" {
+		return body
+	}
+	return map[string]any{"title": title, "body": body}
+}
+
+func readsLinks(read expr.Read) bool { return read.Root == expr.Steps || read.Root == expr.Data }
+
+// digestLines gives a line for each held run. Titles are in them only if they tell the messages apart.
+func digestLines(held []*runner) []string {
+	titles, lines := make([]string, len(held)), make([]string, len(held))
+	for i, r := range held {
+		switch wording, _ := r.output(r.Telling.Held); wording := wording.(type) {
+		case string:
+			lines[i] = wording
+		case map[string]any:
+			titles[i], lines[i] = wording["title"].(string), wording["body"].(string)
+		}
+	}
+	if slices.ContainsFunc(titles, func(title string) bool { return title != titles[0] }) {
+		for i, title := range titles {
+			if title != "" && lines[i] != "" {
+				title += ": "
+			}
+			lines[i] = title + lines[i]
+		}
+	}
+	return lines
+}
+
+// gatherDigest makes this run carry the lines of all that are held, and ends the others.
 func (r *runner) gatherDigest(v *evaluator, step *program.Step, w *Window) {
 	var runs, pages []Key
 	for _, id := range w.Held {
@@ -50,14 +88,13 @@ func (r *runner) gatherDigest(v *evaluator, step *program.Step, w *Window) {
 	var bodies []any
 	var gathered []ID
 	room := r.Limits.EventBytes
-	for _, other := range held {
-		body, _ := other.output(other.Telling.Held)
-		if room -= len(body.(string)); room >= 0 || bodies == nil {
-			bodies = append(bodies, body)
+	for i, line := range digestLines(held) {
+		if room -= len(line); room >= 0 || bodies == nil {
+			bodies = append(bodies, line)
 		} else {
 			w.Unlisted++
 		}
-		if other != r {
+		if other := held[i]; other != r {
 			gathered = append(gathered, other.ID)
 			other.interrupt(Suppressed, "sent in the digest of run "+r.ID.String())
 		}
@@ -85,11 +122,15 @@ func (r *runner) addDigest(message map[string]any) {
 	if len(bodies) < 2 {
 		return
 	}
-	lines := make([]string, len(bodies))
-	for i, body := range bodies {
-		lines[i] = body.(string)
+	var lines []string
+	for _, body := range bodies {
+		if body != "" {
+			lines = append(lines, body.(string))
+		}
 	}
 	title, _ := expr.Text(message["title"])
 	message["title"] = strings.TrimSpace(fmt.Sprintf("%s (%s)", title, expr.Encode(digest["count"])))
-	message["body"] = strings.Join(lines, "\n")
+	if lines != nil {
+		message["body"] = strings.Join(lines, "\n")
+	}
 }

@@ -36,8 +36,8 @@ type Limit struct {
 	Count int
 	Per   *Duration
 	Over  Over
-	// Body is the notification's, for a digest.
-	Body *expr.Template
+	// Wording is the notification's, for a digest.
+	Wording *Render
 }
 
 // Over says what becomes of a notification beyond its limit.
