@@ -50,6 +50,9 @@ func (m Fire) apply(tx *tx) {
 		first := get[*Event](tx, EventKey(m.source(), m.ID))
 		if first != nil && first.Answer != nil && e.Exists() && first.Answer.Entity == e.ID {
 			again := *first.Answer
+			if r := again.Refusal; r != nil { // Its reason may no longer hold, or not for this sender.
+				again.Refusal = refusal(r.Kind, "%s (this is the answer given earlier to this id; use a new id to try again)", r.Message)
+			}
 			again.Duplicate, tx.change.Reply = true, &again
 			return
 		}
