@@ -114,7 +114,7 @@ func TestAHyphenInAStepsID(t *testing.T) {
 }
 
 func TestAStoredVersionIsSparedTheProofs(t *testing.T) {
-	for _, name := range []string{"step-not-run", "endless-loop", "input-type"} {
+	for _, name := range []string{"step-not-run", "endless-loop", "input-type", "var-type"} {
 		docs, _ := spec.Parse(spec.Limits{}, spec.File{Text: []byte(read(t, "testdata/"+name+".yaml"))})
 		var units []*compile.Unit
 		for _, doc := range docs {
@@ -126,5 +126,23 @@ func TestAStoredVersionIsSparedTheProofs(t *testing.T) {
 		if report := review("{kind: flow, name: unrelated}", units...); len(units) == 0 || len(report.Findings) > 0 {
 			t.Errorf("%s is held against another save: %v", name, report.Findings)
 		}
+	}
+}
+
+func TestAVarIsHeldAgainstItsUsesWhicheverIsSaved(t *testing.T) {
+	const flow = "{kind: flow, name: f, steps: [{id: a, if: 3 > vars.max, sleep: '${vars.grace}'}]}"
+	const right, wrong = "{kind: vars, name: v, values: {max: 2, grace: 8s}}", "{kind: vars, name: v, values: {max: '2', grace: 8}}"
+	stored := func(text string) *compile.Unit {
+		docs, _ := spec.Parse(spec.Limits{}, spec.File{Name: "stored", Text: []byte(text)})
+		unit, _ := compile.Restore(docs[0], 1, 1)
+		return unit
+	}
+	for _, report := range []check.Report{review(wrong, stored(right), stored(flow)), review(flow, stored(wrong))} {
+		if f := report.Findings; report.Errors != 2 || !strings.Contains(f[0].Fix, "without quotes") || !strings.Contains(f[1].Message, "8s") {
+			t.Errorf("got %v", f)
+		}
+	}
+	if report := review(right, stored(wrong), stored(flow)); len(report.Findings) > 0 {
+		t.Errorf("the correction is refused: %v", report.Findings)
 	}
 }

@@ -38,6 +38,10 @@ func (s *surroundings) review(d draft) spec.Problems {
 			r.steps(lists[row.Row], row, machine.Rows[row.Row-1].Steps)
 		}
 	}
+	d.unit.QuotedNumbers(s.catalog.Vars, func(at spec.Pos, name, number string) {
+		r.Add(at, quotedNumber, fmt.Sprintf("%s is the string %q, so this fails on a number, and compares a string letter by letter", name, number),
+			"write "+number+" without quotes in the vars")
+	})
 	return r.Problems
 }
 

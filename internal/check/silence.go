@@ -19,10 +19,11 @@ const (
 	hiddenRule       = "hidden-rule"
 	unboundEvent     = "unbound-event"
 	missingView      = "missing-view"
+	quotedNumber     = "quoted-number"
 	unknownCode      = "unknown-code"
 )
 
-var silenceable = []string{unreachableStep, unreachableState, deadEnd, noDeadline, noCatchAll, hiddenRow, hiddenRule, unboundEvent, missingView}
+var silenceable = []string{unreachableStep, unreachableState, deadEnd, noDeadline, noCatchAll, hiddenRow, hiddenRule, unboundEvent, missingView, quotedNumber}
 
 const directive = "baton:ignore"
 

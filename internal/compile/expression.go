@@ -87,10 +87,14 @@ func (c *compiler) note(n *spec.Node, reads []expr.Read, exprs ...*expr.Expr) {
 	}
 }
 
-// constant checks a template now, if no run can change its value.
+// constant checks a template now, if no run can change its value. One that vars decide is left to the linker.
 func constant[T any](c *compiler, n *spec.Node, t *expr.Template, code string, convert func(any) (T, error)) (value T, ok bool) {
 	v, ok := t.Constant()
 	if t == nil || !ok {
+		c.noteVarField(n, t, func(v any) error {
+			_, err := convert(v)
+			return err
+		})
 		return value, false
 	}
 	value, err := convert(v)

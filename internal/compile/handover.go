@@ -28,7 +28,7 @@ func (c *compiler) handOver(kind string, to mention, n *spec.Node, payload *expr
 // checkHandover holds a payload against the input of its receiver. It leaves two stored versions alone.
 func (l *linker) checkHandover(from *Unit, h handover) {
 	to := l.inputs[[2]string{h.kind, h.name}]
-	if to == nil || from.restored && to.restored {
+	if to == nil || from.restored && to.restored && !l.savesAny(h.with.Reads()) {
 		return
 	}
 	const fix = "make the payload and the input agree"
@@ -43,7 +43,7 @@ func (l *linker) checkHandover(from *Unit, h handover) {
 			if err := (&input{property, key}).validate(value); err != nil {
 				l.Add(at, "input-type", "by "+owner+", "+err.Error(), fix)
 			}
-		} else if got, want := from.typeOf(h.with.Field(key)), to.input.typeAt([]string{key}); got != "" && want != "" && got != want {
+		} else if got, want := from.typeOf(h.with.Field(key), l.catalog.Vars), to.input.typeAt([]string{key}); got != "" && want != "" && got != want {
 			l.Add(at, "input-type", "by "+owner+", "+key+" must be of type "+want+", not "+got, fix)
 		}
 	}
@@ -55,12 +55,12 @@ func (l *linker) checkHandover(from *Unit, h handover) {
 }
 
 // typeOf returns the type of one of the unit's templates, or "" if only a run can tell.
-func (u *Unit) typeOf(t *expr.Template) string {
+func (u *Unit) typeOf(t *expr.Template, vars map[string]any) string {
 	switch exprs, text := t.Exprs(); {
 	case text:
 		return "string"
-	case len(exprs) == 1 && u.input != nil:
-		return exprs[0].Type(u.input.typeAt)
+	case len(exprs) == 1:
+		return exprs[0].Type(varUse{}.types(u, vars))
 	}
 	return ""
 }

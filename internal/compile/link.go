@@ -12,8 +12,11 @@ import (
 // Check finds the mistakes between units, given the catalog assembled from them.
 // Of two units that clash, it blames the later.
 func Check(units []*Unit, catalog *program.Catalog) spec.Problems {
-	l := linker{catalog: catalog, owners: map[[2]string]*Unit{}, actions: map[string]*Unit{}, inputs: map[[2]string]*Unit{}}
+	l := linker{catalog: catalog, owners: map[[2]string]*Unit{}, actions: map[string]*Unit{}, inputs: map[[2]string]*Unit{}, varOwners: map[string]*Unit{}}
 	for _, u := range units {
+		for name := range u.varsAt {
+			l.varOwners[name] = u
+		}
 		if u.Kind == "action" {
 			l.actions[u.Name] = u
 		}
@@ -35,6 +38,7 @@ func Check(units []*Unit, catalog *program.Catalog) spec.Problems {
 			l.checkVar(r)
 		}
 		varsKnown := len(l.Problems) == before
+		l.checkVarTypes(u)
 		for _, out := range u.outlets {
 			if out.broker != "" && catalog.Brokers[out.broker] == nil {
 				l.Unknown(out.pos, "broker", out.broker, maps.Keys(catalog.Brokers))
@@ -70,6 +74,8 @@ type linker struct {
 	catalog *program.Catalog
 	owners  map[[2]string]*Unit
 	actions map[string]*Unit
+	// varOwners holds the unit that defines each var.
+	varOwners map[string]*Unit
 	// inputs holds the units that declare one, by kind and name.
 	inputs map[[2]string]*Unit
 	// waiting and pausing hold flows by name. See Unit.

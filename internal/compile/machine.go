@@ -133,7 +133,7 @@ func (c *machineCompiler) state(name spec.Name) *program.State {
 
 func (c *machineCompiler) row(doc *spec.Transition, index int) *program.Row {
 	row := &program.Row{
-		Events: c.eventTypes(doc.Event...), When: c.expr(doc.When, rowScope), Role: doc.Role.Or(""),
+		Events: c.eventTypes(doc.Event...), When: c.condition(doc.When, rowScope), Role: doc.Role.Or(""),
 		Set: c.values(doc.Set, rowScope), OnDone: c.eventType(doc.OnDone), OnError: c.eventType(doc.OnError),
 	}
 	if doc.To.Given() {

@@ -222,9 +222,11 @@ func (c *flowCompiler) wait(doc *spec.Wait) program.Op {
 	op := &program.Wait{Patterns: c.patterns(doc.Event...), Key: c.out.Key}
 	if doc.Key.Given() {
 		// Its payload is the awaited event's, which the flow's input does not describe.
-		reads, typed := c.reads, c.typed
-		op.Key = c.expr(doc.Key, KeyScope)
-		c.reads, c.typed = reads, typed
+		reads := c.reads
+		if op.Key = c.expr(doc.Key, KeyScope); op.Key != nil {
+			c.typed[len(c.typed)-1].awaited = true
+		}
+		c.reads = reads
 	}
 	if c.unit.keyless || !c.keyed && !doc.Key.Given() {
 		c.needsKey(doc.Pos(), "wait matches events to runs")

@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -13,6 +14,8 @@ type typed struct {
 	node *spec.Node
 	expr *expr.Expr
 	want string
+	// awaited says that its payload is an awaited event's, which the input does not describe.
+	awaited bool
 }
 
 // exprOf compiles an expression whose value must have a type.
@@ -34,15 +37,27 @@ func (c *compiler) checkTypes(in *input) {
 		return
 	}
 	for _, t := range c.typed {
+		if t.awaited {
+			continue
+		}
 		finder := pathFinder{node: t.node}
-		for _, m := range t.expr.Mismatches(in.typeAt, t.want) {
+		for _, m := range t.expr.Mismatches(expr.Payload, in.types, t.want) {
 			at := t.node.Pos()
 			if len(m.Path) > 0 {
 				at = finder.find(m.Read)
 			}
-			c.Add(at, "input-type", m.Message, "correct the type in input, or convert the value, as with float() or string()")
+			c.Add(at, "input-type", fmt.Sprintf("input declares %s as %s, but %s needs type %s", m.Field, m.Got, m.User, m.Want),
+				"correct the type in input, or convert the value, as with float(), string() or date()")
 		}
 	}
+}
+
+// types is an expr.Types that knows the payload.
+func (in *input) types(r expr.Read) string {
+	if r.Root != expr.Payload {
+		return ""
+	}
+	return in.typeAt(r.Path)
 }
 
 // typeAt returns the one type, null aside, that a field can have, or "".

@@ -32,6 +32,9 @@ type Unit struct {
 	watched                        []mention // by an alert: a definition, and perhaps a state
 	outlets                        []outlet
 	handovers                      []handover
+	// Where the values of vars matter.
+	varUses   []varUse
+	varFields []varField
 	// input is the schema of its payload, or nil.
 	input *input
 	// restored says that it was accepted once, and is spared the proofs.
