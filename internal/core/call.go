@@ -80,17 +80,21 @@ func (r *runner) prepareCall(v *evaluator, step *program.Step, op *program.Call)
 	}
 	if !t.Call.Request.IsZero() {
 		// A migration asks for the request afresh. A changed request gets a new
-		// key, unless the old one may have taken effect.
+		// key, unless the old one may have taken effect: a new key could then double it.
 		old := r.entry(t.Call.Request)
-		if e, lane = r.request(v, step, op, old.Request.Serial); !t.Call.Unknown && !bytes.Equal(e.Input, old.Input) {
+		switch e, lane = r.request(v, step, op, old.Request.Serial); {
+		case bytes.Equal(e.Input, old.Input):
+		case !t.Call.Unknown:
 			e = nil
+		case e.IdempotencyKey(r.ID) == old.IdempotencyKey(r.ID):
+			e.Note = "the request has changed, but keeps its key, as an earlier attempt may have taken effect"
 		}
 	}
 	if e == nil {
 		e, lane = r.request(v, step, op, r.next())
 	}
 	if v.err == nil {
-		t.Call = Attempt{Request: r.record(t, StepStarted, e), Lane: lane, Unknown: t.Call.Unknown}
+		t.Call = Attempt{Request: r.record(t, StepStarted, e), Lane: lane, Unknown: t.Call.Unknown, Settles: t.Call.Settles}
 		t.Call.Once = op.Channel != "" && !r.Catalog.Channel(op.Channel).Repeatable
 		r.enqueue(t, r.Now)
 	}

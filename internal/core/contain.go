@@ -57,7 +57,7 @@ func (m quarantine) apply(tx *tx) {
 	r := tx.open(m.run)
 	for _, t := range r.Threads {
 		if t.Wait == Calling {
-			t.Call.Unknown = true
+			t.Call.Unknown, t.Call.Settles = true, max(t.Call.Settles, t.Call.Deadline, t.Due)
 			t.stick()
 		}
 	}

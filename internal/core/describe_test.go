@@ -79,7 +79,7 @@ func (p *player) describe(change core.Change) {
 }
 
 func (p *player) describeEntry(run *core.Run, e *core.Entry) {
-	if e.Request != nil || e.Outcome == core.PartEnded {
+	if e.Request != nil && e.Note == "" || e.Outcome == core.PartEnded {
 		return // The call itself is shown, and the join when it is whole.
 	}
 	step := strings.TrimPrefix(e.Flow+"/"+e.Step, "/")

@@ -57,7 +57,7 @@ func (tx *tx) lentWith(run *Run, t *Thread, secrets []string) bool {
 
 // reclaim ends a lease that has run out. Only the step's timeout costs an attempt.
 func (r *runner) reclaim(t *Thread) {
-	failure := &Failure{Message: "the worker did not report back", Transient: true, Unknown: true, Excused: true}
+	failure := &Failure{Message: "the worker did not report back", Transient: true, Unknown: true, Unsettled: true, Excused: true}
 	if t.Due >= t.Call.Deadline {
 		timeout := time.Duration(r.entry(t.Call.Request).Request.TimeoutMS) * time.Millisecond
 		failure.Message = fmt.Sprintf("timed out after %s: %s", expr.FormatDuration(timeout), failure.Message)

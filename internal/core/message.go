@@ -122,6 +122,8 @@ type Failure struct {
 	Timeout   bool
 	// Unknown says that the call may have taken effect.
 	Unknown bool
+	// Unsettled says that the attempt was cut off before its timeout, so the target may still be at work.
+	Unsettled bool
 	// Excused spends no attempt: the lane's breaker is open, or the node is stopping.
 	Excused    bool
 	RetryAfter time.Duration

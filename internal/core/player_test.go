@@ -40,6 +40,7 @@ var failures = map[string]core.Failure{
 	"busy":    {Message: "503", Transient: true},
 	"limited": {Message: "429", Transient: true, RetryAfter: time.Minute},
 	"timeout": {Message: "no answer", Transient: true, Timeout: true, Unknown: true},
+	"cut":     {Message: "server stopped", Transient: true, Unknown: true, Excused: true, Unsettled: true},
 	"excused": {Message: "breaker open", Transient: true, Excused: true},
 }
 
@@ -64,7 +65,7 @@ func (p *player) do(command, text string) []string {
 		}
 	case "answer": // answer STEP [OUTPUT]
 		p.Answer(p.call(subject), []byte(rest), nil)
-	case "refused", "busy", "limited", "timeout", "excused":
+	case "refused", "busy", "limited", "timeout", "cut", "excused":
 		failure := failures[verb]
 		p.Answer(p.call(subject), append([]byte(nil), rest...), &failure)
 	case "advance":

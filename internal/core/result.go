@@ -72,6 +72,9 @@ func readsStatus(read expr.Read) bool {
 // retry queues another attempt after a failed one, or fails the step.
 func (r *runner) retry(t *Thread, op *program.Call, e *Entry, failure *Failure) {
 	t.Call.Unknown = t.Call.Unknown || failure.Unknown
+	if failure.Unsettled {
+		t.Call.Settles = max(t.Call.Settles, r.attemptEnds(t))
+	}
 	e.Note = failure.Message
 	if failure.Unknown && t.Call.Once {
 		r.doubtWay(t)

@@ -43,6 +43,8 @@ type Run struct {
 	CancelledBy string `cbor:"33,keyasint,omitempty"`
 	// Unwinding is true once its threads have stopped and its undos are running.
 	Unwinding bool `cbor:"18,keyasint,omitempty"`
+	// Settles is when the last attempt that was cut off and given up on times out. No undo starts before.
+	Settles Time `cbor:"40,keyasint,omitempty"`
 	// KeyPlace and SlotPlace are its places in the lines for its key and for the flow's concurrency.
 	KeyPlace  Place `cbor:"19,keyasint,omitempty"`
 	SlotPlace Place `cbor:"20,keyasint,omitempty"`
@@ -159,6 +161,8 @@ type Attempt struct {
 	Excused Time `cbor:"7,keyasint,omitempty"`
 	// Unknown is true once any attempt may have taken effect.
 	Unknown bool `cbor:"4,keyasint,omitempty"`
+	// Settles is when the last attempt that was cut off times out.
+	Settles Time `cbor:"13,keyasint,omitempty"`
 	// Node is making the call. Only a result that bears Token counts.
 	Node  ID `cbor:"5,keyasint,omitempty"`
 	Token ID `cbor:"6,keyasint,omitempty"`

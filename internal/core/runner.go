@@ -117,7 +117,7 @@ func (r *runner) end(status Status, reason string) (entry Ref) {
 	r.delist()
 	r.leaveNotice()
 	r.reportBack(r.Threads[0].Last)
-	r.Threads, r.Serial, r.Undo, r.Goal, r.Why, r.Unwinding = nil, 0, Ref{}, 0, "", false
+	r.Threads, r.Serial, r.Undo, r.Goal, r.Why, r.Unwinding, r.Settles = nil, 0, Ref{}, 0, "", false, 0
 	if status == Undone {
 		r.announceRun("baton.run.undone")
 	}

@@ -28,10 +28,9 @@ func (r *runner) unwind() bool {
 		r.end(r.Goal, r.Why)
 	default:
 		e := r.entry(r.Undo)
-		r.Threads = append(r.Threads, &Thread{
-			ID: r.next(), Flow: e.Flow, Step: e.Step, Since: r.Now, Scope: e.Undo.Scope, Undoes: r.Undo,
-		})
-		r.Undo = e.Undo.Below
+		t := &Thread{ID: r.next(), Flow: e.Flow, Step: e.Step, Since: r.Now, Scope: e.Undo.Scope, Undoes: r.Undo}
+		r.Threads, r.Undo = append(r.Threads, t), e.Undo.Below
+		r.awaitUnsettled(t)
 	}
 	return true
 }

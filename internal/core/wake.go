@@ -44,7 +44,7 @@ func (r *runner) wake(m Wake) {
 			}
 		case t.Wait == Calling:
 			if due || m.Abandon && m.Task.Lane == NodeLane(t.Call.Node) {
-				lost := &Failure{Message: "the node that was making the call did not report back", Transient: true, Unknown: true, Excused: true}
+				lost := &Failure{Message: "the node that was making the call did not report back", Transient: true, Unknown: true, Unsettled: true, Excused: true}
 				r.retry(t, r.step(t).Op.(*program.Call), &Entry{Attempt: t.Call.Failures + 1}, lost)
 			}
 		case !due || t.Halted || r.frozen():

@@ -108,5 +108,7 @@ func (x *ended) classify(ctx context.Context, err error) (output any) {
 		failure.Message = "the server stopped during the call"
 		failure.Transient, failure.Unknown, failure.Excused, x.tried = true, true, true, false
 	}
+	// The target itself has not answered: the node stopped, the connection broke or a gateway gave up.
+	failure.Unsettled = failure.Unknown && !failure.Timeout && (x.unavailable || ctx.Err() != nil)
 	return output
 }
