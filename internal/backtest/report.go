@@ -174,7 +174,7 @@ func (t *tally) fill(r *Findings) {
 		r.Changed, r.Undecided = r.Changed+total.Changed, r.Undecided+total.Undecided
 	}
 	for _, g := range r.Groups {
-		g.Summary = fmt.Sprintf("%s of %s %s of %s %s", humanize.Comma(int64(g.Count)), humanize.Comma(int64(g.total.Count)), g.Unit, g.Name, g.fate())
+		g.Summary = fmt.Sprintf("%s of %s of %s %s", humanize.Comma(int64(g.Count)), Amount(g.total.Count, g.Unit), g.Name, g.fate())
 	}
 	slices.SortFunc(r.Groups, func(a, b *Group) int {
 		if a.Undecided != b.Undecided {
@@ -184,12 +184,24 @@ func (t *tally) fill(r *Findings) {
 	})
 }
 
+// Amount writes a number of runs or of entities.
+func Amount(n int, unit string) string {
+	if n == 1 {
+		unit = map[string]string{"runs": "run", "entities": "entity"}[unit]
+	}
+	return humanize.Comma(int64(n)) + " " + unit
+}
+
 func (g *Group) fate() string {
+	reach, depend := "are undecided: they reach ", "are undecided: they depend"
+	if g.Count == 1 {
+		reach, depend = "is undecided: it reaches ", "is undecided: it depends"
+	}
 	switch {
 	case g.Undecided && g.After != nil && g.After.Unanswered != "":
-		return "are undecided: they reach " + g.After.Unanswered + ", which has no recorded answer"
+		return reach + g.After.Unanswered + ", which has no recorded answer"
 	case g.Undecided:
-		return "are undecided: they depend on an answer that is not recorded"
+		return depend + " on an answer that is not recorded"
 	case g.After == nil:
 		return "would no longer exist"
 	case g.Before == nil:

@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"bytes"
 	"errors"
 	"net/http"
 	"net/url"
-	"os"
 	"strconv"
 	"strings"
 
@@ -13,7 +11,6 @@ import (
 
 	"baton.example/baton/internal/api"
 	"baton.example/baton/internal/registry"
-	"baton.example/baton/internal/spec"
 )
 
 const dryRunUsage = "show the diff and what it touches, and save nothing"
@@ -21,7 +18,7 @@ const dryRunUsage = "show the diff and what it touches, and save nothing"
 func (a *app) apply() *cobra.Command {
 	cmd := &cobra.Command{Use: "apply {FILE|DIR|-}...", Short: "Save definitions: all of them, or none", Args: cobra.MinimumNArgs(1)}
 	dryRun := cmd.Flags().Bool("dry-run", false, dryRunUsage)
-	cmd.Flags().Int("canary", 0, "give the new versions only this percentage of keys")
+	cmd.Flags().Var(new(percent), "canary", "give the new versions only this percentage of keys")
 	cmd.Flags().Bool("force", false, "save even a copy that someone has changed since it was made")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		files, err := a.filesAt(paths)
@@ -43,26 +40,6 @@ func (a *app) apply() *cobra.Command {
 		return a.printSaved(saved)
 	}
 	return cmd
-}
-
-// restamp brings the stamps in saved files up to date, so that the next edit is not taken for a stale one.
-func (a *app) restamp(files []spec.File, saved api.Saved) {
-	versions := map[[2]string]int64{}
-	for _, d := range saved.Definitions {
-		versions[[2]string{d.Kind, d.Name}] = d.Version
-	}
-	for _, file := range files {
-		text := spec.Restamp(string(file.Text), versions)
-		if info, err := os.Stat(file.Name); text == string(file.Text) || err != nil || !info.Mode().IsRegular() {
-			continue
-		}
-		if current, _ := os.ReadFile(file.Name); !bytes.Equal(current, file.Text) {
-			continue // It has been edited meanwhile.
-		}
-		if err := os.WriteFile(file.Name, []byte(text), 0o600); err != nil {
-			a.notef("Saved, but the file still names the earlier version: %v", err)
-		}
-	}
 }
 
 func (a *app) printSaved(saved api.Saved) error {

@@ -78,7 +78,7 @@ func (a *app) printBacktest(report *backtest.Findings) {
 	}
 	rows := []row{{"KIND", "NAME", "COMPARED", "CHANGED", "UNDECIDED"}}
 	for _, t := range report.Totals {
-		rows = append(rows, row{t.Kind, t.Name, number(t.Count) + " " + t.Unit, number(t.Changed), number(t.Undecided)})
+		rows = append(rows, row{t.Kind, t.Name, backtest.Amount(t.Count, t.Unit), number(t.Changed), number(t.Undecided)})
 	}
 	if a.printf(""); len(rows) > 1 {
 		a.table(rows...)

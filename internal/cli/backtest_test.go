@@ -26,7 +26,7 @@ func TestBacktestAndExportThroughACanary(t *testing.T) {
 
 	s.exits(exitOK, "apply", "--canary", "100", strict)
 	s.prints("No difference", "backtest", old)
-	s.prints("1 of 1 runs of screen would now be suppressed", "backtest", strict)
+	s.prints("1 of 1 run of screen would now be suppressed.* 1 run ", "backtest", strict)
 
 	s.exits(exitOK, "canary", "promote")
 	frozen := order()

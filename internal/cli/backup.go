@@ -56,17 +56,29 @@ func (a *app) download(ctx context.Context, file io.Writer) (int64, error) {
 }
 
 // writeWhole makes a file for its owner alone, which has its name only once all of it is on the disk.
-func writeWhole(path string, fill func(io.Writer) (int64, error)) (int64, error) {
+func writeWhole(path string, fill func(io.Writer) (int64, error)) (size int64, err error) {
+	defer func() { err = aboutFile(path, err) }()
 	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
 	if err != nil {
 		return 0, err
 	}
 	defer func() { _ = os.Remove(file.Name()) }()
-	size, err := fill(file)
+	size, err = fill(file)
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return 0, err
 	}
 	return size, os.Rename(file.Name(), path)
+}
+
+// aboutFile makes an error of the file system name the file that was asked for, and not the temporary one.
+func aboutFile(path string, err error) error {
+	if failed, ok := errors.AsType[*os.PathError](err); ok {
+		return fmt.Errorf("cannot write %s: %w", path, failed.Err)
+	}
+	if failed, ok := errors.AsType[*os.LinkError](err); ok {
+		return fmt.Errorf("cannot write %s: %w", path, failed.Err)
+	}
+	return err
 }
 
 func (a *app) copy() *cobra.Command {

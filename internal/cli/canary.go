@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -37,11 +36,11 @@ func (a *app) canary() *cobra.Command {
 	share := &cobra.Command{
 		Use: "share PERCENT", Short: "Give the canary another share of the keys", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			percent, err := strconv.Atoi(strings.TrimSuffix(args[0], "%"))
-			if err != nil {
+			var share percent
+			if share.Set(args[0]) != nil {
 				return exitf(exitUsage, "PERCENT is a whole number from 1 to 100, not %q", args[0])
 			}
-			return steer(cmd, put("/canary", encode(api.Share{Share: percent})), fmt.Sprintf("The canary has %d%% of the keys", percent))
+			return steer(cmd, put("/canary", encode(api.Share{Share: int(share)})), fmt.Sprintf("The canary has %d%% of the keys", share))
 		},
 	}
 	return group("canary", "Watch and steer what 'apply --canary' began", status, share,

@@ -38,7 +38,7 @@ func (a *app) readEnvironment(flags *pflag.FlagSet) (err error) {
 		for _, name := range flag.Annotations[variableAnnotation] {
 			if value := strings.TrimSpace(a.Getenv(name)); value != "" && !flag.Changed {
 				if invalid := flags.Set(flag.Name, value); invalid != nil {
-					err = errors.Join(err, fmt.Errorf("%s: %w", name, invalid))
+					err = errors.Join(err, fmt.Errorf("%s: %w", name, plainFlagError(invalid)))
 				}
 			}
 		}
@@ -100,4 +100,32 @@ func (p *positive) Set(text string) error {
 	}
 	*p = positive(n)
 	return nil
+}
+
+// percent is a flag's share of something, with or without its sign. The server knows the range.
+type percent int
+
+func (p *percent) Type() string   { return "percent" }
+func (p *percent) String() string { return strconv.Itoa(int(*p)) }
+
+func (p *percent) Set(text string) error {
+	n, err := strconv.Atoi(strings.TrimSuffix(text, "%"))
+	if err != nil {
+		return errors.New("give a whole percentage, such as 10 or 10%")
+	}
+	*p = percent(n)
+	return nil
+}
+
+// plainFlagError says what a flag takes, where pflag would name the Go function that could not read it.
+func plainFlagError(err error) error {
+	cause, ok := errors.AsType[*strconv.NumError](err)
+	if !ok {
+		return err
+	}
+	advice := "give a whole number"
+	if cause.Func == "ParseBool" {
+		advice = "give true or false"
+	}
+	return errors.New(strings.Replace(err.Error(), cause.Error(), advice, 1))
 }

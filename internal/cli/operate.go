@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 
 	"github.com/spf13/cobra"
@@ -93,11 +94,32 @@ func (a *app) operation(verb, short string, op core.Operation, body func() (any,
 			report.Started = started
 		} else {
 			report, err = a.inBulk(ctx, post(api.Path("runs", string(op)), text), query)
+			if err == nil && len(report.Done)+len(report.Refused) == 0 {
+				err = a.explainMiss(ctx, verb, query)
+			}
 		}
 		report.DryRun = *dryRun
 		return a.printReport(verb, "run", report, err)
 	}
 	return cmd
+}
+
+// explainMiss tells a slip from a sweep that had nothing to do. A key means
+// particular runs, and a name that no run has at all is likely misspelt.
+func (a *app) explainMiss(ctx context.Context, verb string, filter url.Values) error {
+	if name := filter.Get("name"); name != "" {
+		runs, err := call[api.List[api.Run]](ctx, a, get("/runs", url.Values{"name": {name}, "limit": {"1"}}))
+		if err != nil {
+			return err
+		}
+		if len(runs.Items) == 0 {
+			return fmt.Errorf("no run has the name %q", name)
+		}
+	}
+	if key := filter.Get("key"); key != "" {
+		return fmt.Errorf("no run to %s has the key %q; see 'baton runs list --key'", verb, key)
+	}
+	return nil
 }
 
 // inBulk repeats a request until it has reached every run that the filter matches.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -42,4 +43,37 @@ func TestARefusedSaveGivesTheFixesOfACheck(t *testing.T) {
 	for _, e := range found {
 		s.fails(exitFailed, regexp.QuoteMeta(e[1]+": "+e[2]+"; "+e[3]), "apply", file)
 	}
+}
+
+func TestARepeatedRefusalSaysThatItIsOne(t *testing.T) {
+	s := served(t)
+	s.exits(exitOK, "apply", s.write("m.yaml", `{kind: machine, name: m, states: {a: {}, b: {final: true}},
+  transitions: [{from: start, event: open, to: a}, {from: a, event: close, role: operator, to: b}]}`))
+	token, _ := s.exits(exitOK, "token", "create", "shop", "--role", "sender")
+	s.exits(exitOK, "entities", "send", "m", "1", "open")
+	s.fails(exitDenied, "role operator\n", "entities", "send", "m", "1", "close", "--id", "k", "--token", strings.TrimSpace(token))
+	for range 2 {
+		s.fails(exitDenied, `role operator \(this is the answer given earlier to this id; [^()]*new id[^()]*\)\n`, "entities", "send", "m", "1", "close", "--id", "k")
+	}
+	s.prints("State: +b", "entities", "send", "m", "1", "close", "--id", "k2")
+}
+
+func TestAFilterThatMissesIsNoSuccess(t *testing.T) {
+	s := served(t)
+	s.exits(exitOK, "apply", s.write("f.yaml", "{kind: flow, name: f, key: payload.id, on: e, output: 1}"))
+	s.exits(exitOK, "send", "e", `{"id": 7}`, "--wait")
+	s.fails(exitFailed, `no run has the name "nosuch"`, "runs", "approve", "--name", "nosuch", "--key", "7")
+	s.fails(exitFailed, `no run has the name "nosuch"`, "runs", "retry", "--name", "nosuch", "--status", "failed", "--dry-run")
+	s.fails(exitFailed, `no run to cancel has the key "8"`, "runs", "cancel", "--key", "8")
+	s.prints("done for 0 runs", "runs", "retry", "--name", "f", "--status", "failed")
+	s.prints("done for 0 runs", "runs", "retry", "--status", "failed")
+}
+
+func TestAnErrorSpeaksOfWhatWasTyped(t *testing.T) {
+	s := newShell(t)
+	s.fails(exitUsage, `"ten" for "--canary" flag: give a whole percentage`, "apply", "--canary", "ten", "f.yaml")
+	s.fails(exitUsage, `"v2" for "--version" flag: give a whole number\n`, "runs", "list", "--version", "v2")
+	s.fails(exitUsage, `"yes" for "--dry-run" flag: give true or false\n`, "apply", "--dry-run=yes", "f.yaml")
+	file := filepath.Join(s.dir, "nodir", "b.db")
+	s.fails(exitFailed, "^baton: cannot write "+regexp.QuoteMeta(file)+`: [^/\\]+$`, "backup", file)
 }
