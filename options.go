@@ -31,7 +31,7 @@ type Options struct {
 	Region string
 	// Retain is how long a finished run is kept, and its event remembered. It is 30 days if zero.
 	Retain time.Duration
-	// Mask names the fields of users' data that the viewer and sender roles may not see, in any letter case and at any depth.
+	// Mask names the fields of users' data that the viewer role may not see, in any letter case and at any depth.
 	Mask []string
 	// Limits that are left at zero take their defaults.
 	Limits Limits

@@ -26,9 +26,9 @@ type Event struct {
 
 // Accepted says that an event is stored.
 type Accepted struct {
-	ID          string   `json:"id" mask:"-"`
+	ID          string   `json:"id"`
 	Duplicate   bool     `json:"duplicate"`
-	Runs        []string `json:"runs" mask:"-" doc:"The runs that the event started, the first time it came."`
+	Runs        []string `json:"runs" doc:"The runs that the event started, the first time it came."`
 	DeadLetters []Missed `json:"dead_letters,omitempty" doc:"The dead letters that it has just become."`
 }
 

@@ -31,19 +31,11 @@ type EntityEvent struct {
 
 // Moved is an entity as an event has left it.
 type Moved struct {
-	State    string          `json:"state" mask:"-"`
-	Path     []string        `json:"path" mask:"-" doc:"The state and those around it, outermost first."`
+	State    string          `json:"state"`
+	Path     []string        `json:"path" doc:"The state and those around it, outermost first."`
 	Data     json.RawMessage `json:"data"`
-	Run      string          `json:"run,omitempty" mask:"-" doc:"The run of the transition's steps."`
+	Run      string          `json:"run,omitempty" doc:"The run of the transition's steps."`
 	Deferred bool            `json:"deferred,omitempty" doc:"The event waits for a state that takes it."`
-	// entity lets masking find the record.
-	entity core.Key
-}
-
-// rejection is why an entity could not work out a row, which may quote its data.
-type rejection struct {
-	Reason string
-	entity core.Key
 }
 
 // Named holds the path parameter that names a machine, a notification or a channel.
@@ -95,20 +87,13 @@ func (s *Server) fire(r *http.Request, caller auth.Caller) (any, error) {
 	if machine == nil { // It was deleted after the commit.
 		machine = &program.Machine{}
 	}
-	state, entity := stateOf(machine, answer.State), core.EntityKey(fire.Machine, fire.Key)
+	state := stateOf(machine, answer.State)
 	if answer.Refusal != nil {
 		problem := s.explain(answer.Refusal)
 		problem.State, problem.Allowed = state.Name, core.Allowed(machine, state)
-		if answer.Refusal.Kind == core.Invalid {
-			masked, err := mask(r.Context(), s, caller, rejection{problem.Detail, entity})
-			if err != nil {
-				return nil, err
-			}
-			problem.Detail = masked.Reason
-		}
 		return nil, problem
 	}
-	moved := &Moved{state.Name, state.Path(), objectOf(answer.Data), optionalID(answer.Run), answer.Outcome == core.Deferred, entity}
+	moved := &Moved{state.Name, state.Path(), objectOf(answer.Data), optionalID(answer.Run), answer.Outcome == core.Deferred}
 	if moved.Deferred {
 		return withStatus{http.StatusAccepted, moved}, nil
 	}

@@ -48,9 +48,7 @@ func mask[Answer any](ctx context.Context, s *Server, caller auth.Caller, answer
 	return maskAnswer(ctx, s, answer)
 }
 
-func (s *Server) masks(caller auth.Caller) bool {
-	return len(s.Mask) > 0 && (caller.Role == auth.Viewer || caller.Role == auth.Sender)
-}
+func (s *Server) masks(caller auth.Caller) bool { return len(s.Mask) > 0 && caller.Role == auth.Viewer }
 
 func maskAnswer[Answer any](ctx context.Context, s *Server, answer Answer) (Answer, error) {
 	var none Answer
@@ -62,20 +60,9 @@ func maskAnswer[Answer any](ctx context.Context, s *Server, answer Answer) (Answ
 		m.fields[foldField(field)] = true
 	}
 	o := &origins{Server: s, maskedValues: m.maskedValues, ctx: ctx, seen: map[core.Key]bool{}}
-	value, committed := reflect.ValueOf(&answer).Elem(), false
-	rewrite(value, func(part any) {
-		switch p := part.(type) {
-		case *json.RawMessage:
-			m.learn(*p)
-		case *Accepted, *Moved, *rejection:
-			committed = true
-		}
-		o.note(part)
-	})
-	if err := o.walk(); err != nil && committed { // A refusal would say that the event was not taken.
-		rewrite(value, blank)
-		return answer, nil
-	} else if err != nil {
+	value := reflect.ValueOf(&answer).Elem()
+	rewrite(value, o.note)
+	if err := o.walk(); err != nil {
 		return none, err
 	}
 	var pairs []string
@@ -87,30 +74,13 @@ func maskAnswer[Answer any](ctx context.Context, s *Server, answer Answer) (Answ
 	return answer, nil
 }
 
-// blank hides all of users' data in the answer to an event.
-func blank(part any) {
-	switch p := part.(type) {
-	case *Moved:
-		fields, _ := decoded(p.Data).(map[string]any)
-		for name := range fields {
-			fields[name] = Masked
-		}
-		p.Data = expr.Encode(fields)
-	case *Missed:
-		p.Reason = Masked
-	case *rejection:
-		p.Reason = Masked
-	}
-}
-
 var fieldSeparators = strings.NewReplacer("_", "", "-", "", " ", "")
 
 // foldField makes id_number, idNumber and ID-Number one name.
 func foldField(name string) string { return fieldSeparators.Replace(strings.ToLower(name)) }
 
 // rewrite gives visit a pointer to each part of a value, outermost first. It
-// copies what the value may share with others before it goes in. It leaves out
-// enums and the fields tagged mask:"-".
+// copies what the value may share with others before it goes in.
 func rewrite(v reflect.Value, visit func(part any)) {
 	visit(v.Addr().Interface())
 	copied := func(original reflect.Value) reflect.Value {
@@ -122,7 +92,7 @@ func rewrite(v reflect.Value, visit func(part any)) {
 	switch kind := v.Kind(); {
 	case kind == reflect.Struct:
 		for field, part := range v.Fields() {
-			if part.CanSet() && field.Tag.Get("enum") == "" && field.Tag.Get("mask") != "-" {
+			if part.CanSet() && field.Tag.Get("enum") == "" {
 				rewrite(part, visit)
 			}
 		}

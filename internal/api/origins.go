@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"strings"
 	"time"
@@ -42,6 +43,8 @@ type lead struct {
 // note learns from a part of the answer what to hide, and where else to look.
 func (o *origins) note(part any) {
 	switch p := part.(type) {
+	case *json.RawMessage:
+		o.learn(*p)
 	case *string:
 		if id, err := core.ParseID(*p); err == nil {
 			o.follow(core.RunKey(id), core.DeadLetterKey(id))
@@ -57,12 +60,6 @@ func (o *origins) note(part any) {
 		o.follow(core.EntityKey(p.machine, p.Key))
 	case *EntityDetail:
 		o.followEntity(core.EntityKey(p.machine, p.Key), o.hiding(decoded(p.Data)))
-	case *Moved:
-		if len(p.Data) > len("{}") {
-			o.followEntity(p.entity, o.hiding(decoded(p.Data)))
-		}
-	case *rejection:
-		o.followEntity(p.entity, o.hiding(p.Reason))
 	}
 }
 

@@ -160,30 +160,13 @@ func TestMaskingHidesTheOtherReceiversOfANotification(t *testing.T) {
 	c.hides("runs/" + runs[0].ID)
 }
 
-func TestASenderSeesNoMoreThanAViewer(t *testing.T) {
-	c := openCopier(t, "open", "learn")
+func TestABackendGetsRealValuesWhateverIsMasked(t *testing.T) {
+	c := openCopier(t, "open", "learn", "linger")
 	sender := c.as("sender")
-	for range 2 { // The second gets the stored answer.
-		moved := ok[api.Moved](sender, "POST machines/m/1", `{"id": "p", "type": "ping"}`)
-		c.equal([]any{moved.State, moved.Path, moved.Data}, []any{"known", []string{"known"}, json.RawMessage(`{"tel":"***","town":"Suzhou"}`)})
-	}
-	for _, request := range [][2]string{
-		{"POST machines/m/1", `{"type": "ping"}`},
-		{"POST machines/m/1", `{"type": "break"}`},
-		{"POST events", `{"type": "break", "data": {"id": 1}}`},
-		{"POST events", `[{"type": "break", "data": {"id": 1}}]`},
-		{"GET inbox/ops", ""},
-	} {
-		seen, plain := sender.do(request[0], request[1]), c.do(request[0], request[1])
-		if leaks(seen.body) || !leaks(plain.body) || seen.status != plain.status {
-			c.Errorf("%s: a sender got %d %s, and an admin %d %s", request, seen.status, seen.body, plain.status, plain.body)
-		}
-	}
-
-	ok[any](c, "POST machines/m/2", `{"type": "open", "data": {"phone": "`+number+`"}}`)
-	c.equal(sender.do("POST machines/m/2", `{"type": "later"}`).status, 202)
-	own := ok[api.Accepted](sender, "POST events", `{"id": "13900139777", "type": "sum", "data": {"phone": "13900139777"}}`)
-	c.equal(own.ID, "13900139777")
+	c.eventually("a sender reads the number in the inbox", func() bool { return leaks(sender.do("GET inbox/ops", "").body) })
+	ok[any](sender, "POST machines/m/2", `{"type": "open"}`)
+	moved := ok[api.Moved](sender, "POST machines/m/2", `{"type": "learn", "data": {"phone": "`+number+`"}}`)
+	c.equal(moved.Data, json.RawMessage(`{"tel":"`+number+`","town":"Suzhou"}`))
 }
 
 func TestARunThatAnEntityCausedExportsAsAPassingTest(t *testing.T) {

@@ -64,7 +64,7 @@ func (a *app) server(run func(context.Context, *settings) error, describe func(*
 	flags.StringVar(&s.tlsCert, "tls-cert", "", "serve HTTPS with this PEM certificate chain")
 	flags.StringVar(&s.tlsKey, "tls-key", "", "the certificate's PEM key")
 	flags.StringSliceVar(&s.Limits.AllowHosts, "allow-host", nil, "hosts that run data may name in a URL: host, host:port or *.domain")
-	flags.StringSliceVar(&s.Mask, "mask", nil, "fields of data to hide from viewers and senders, such as phone,id_number")
+	flags.StringSliceVar(&s.Mask, "mask", nil, "fields of data to hide from the viewer role, such as phone,id_number")
 	flags.DurationVar(&s.stopTimeout, "stop-timeout", 15*time.Second, "how long calls in flight may take to settle at a stop")
 	flags.StringVar(&s.logLevel, "log-level", "info", "debug, info, warn or error")
 	flags.StringVar(&s.logFormat, "log-format", "text", "text or json")
