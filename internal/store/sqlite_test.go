@@ -72,6 +72,22 @@ func TestSQLiteNamesWhatIsWrongWithAPath(t *testing.T) {
 	}
 }
 
+func TestSQLiteRecoversFromALogThatWasFilledWithZeros(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "baton.db")
+	for id := range core.ID(3) {
+		db := open(t, path)
+		equal(t, must(os.Stat(path+"-wal")).Size(), checkpointPages*pageBytes)
+		ok(t, db.Commit(ctx, batch(newRun(id+1, "f", "", core.Running))))
+		equal(t, len(must(db.Runs(ctx, RunFilter{}, 0, 9))), int(id+1))
+
+		// A copy of the open files is what a crash leaves. Its log ends part of the way through the zeros.
+		crashed := filepath.Join(t.TempDir(), "baton.db")
+		ok(t, os.WriteFile(crashed, must(os.ReadFile(path)), 0o600))
+		ok(t, os.WriteFile(crashed+"-wal", must(os.ReadFile(path + "-wal"))[:1<<20], 0o600))
+		path = crashed
+	}
+}
+
 func TestSQLiteLogStaysBoundedUnderOverlappingReaders(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "baton.db")

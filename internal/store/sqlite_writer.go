@@ -7,19 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	modernc "modernc.org/sqlite"
 
 	"baton.example/baton/internal/engine"
-)
-
-// The write-ahead log is copied into the file, as far as readers allow, each
-// time it has checkpointPages. It can start over only at a moment when nobody
-// reads from it, so past maxLogBytes the writer waits for one.
-const (
-	checkpointPages = 4000
-	maxLogBytes     = 32 << 20
 )
 
 // sqliteWriter is the one connection that writes. It uses the driver's own
@@ -33,9 +24,7 @@ type sqliteWriter struct {
 	// texts is indexed like statements.
 	texts []string
 
-	logPath string
-	// logLimit is the size of the log above which to wait for readers.
-	logLimit int64
+	log writeAheadLog
 	// backup is set while the database is being copied.
 	backup *modernc.Backup
 }
@@ -60,7 +49,7 @@ func openWriter(ctx context.Context, path string) (*sqliteWriter, error) {
 	}
 	w := &sqliteWriter{
 		turn: make(chan struct{}, 1), pool: pool, prepared: map[string]sqliteStmt{},
-		logPath: path + "-wal", logLimit: maxLogBytes,
+		log: writeAheadLog{path: path + "-wal", limit: maxLogBytes},
 	}
 	for _, s := range statements {
 		w.texts = append(w.texts, sqliteSQL(s))
@@ -84,6 +73,7 @@ func (w *sqliteWriter) migrate(ctx context.Context) error {
 	if err := migrate(ctx, tx, "sqlite"); err != nil {
 		return err
 	}
+	w.log.reserve()
 	return tx.Commit()
 }
 
@@ -115,7 +105,7 @@ func (w *sqliteWriter) session(ctx context.Context, use func(sqliteSession) erro
 
 func (w *sqliteWriter) write(ctx context.Context, tx *transaction) error {
 	return w.session(ctx, func(s sqliteSession) error {
-		if err := s.boundLog(); err != nil {
+		if err := s.boundLog(tx); err != nil {
 			return fmt.Errorf("checkpoint: %w", err)
 		}
 		err := s.commit(tx)
@@ -204,25 +194,6 @@ func (s *step) bind(row int, args []driver.NamedValue) []driver.NamedValue {
 		}
 	}
 	return args
-}
-
-// boundLog makes the log start over if overlapping readers have let it outgrow its limit.
-func (s sqliteSession) boundLog() error {
-	info, err := os.Stat(s.logPath)
-	if err != nil {
-		return err
-	}
-	if info.Size() <= maxLogBytes {
-		s.logLimit = maxLogBytes
-	}
-	if info.Size() <= s.logLimit {
-		return nil
-	}
-	// If this wait is in vain, another program is reading.
-	// It must not hold up every commit.
-	s.logLimit = info.Size() + maxLogBytes
-	_, err = s.exec("PRAGMA wal_checkpoint(RESTART)", nil)
-	return err
 }
 
 // exec returns the number of rows changed.

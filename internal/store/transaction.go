@@ -55,6 +55,8 @@ type step struct {
 	*statement
 	rows   int
 	values []values
+	// size is the length of all its bytes.
+	size int
 	// next is the argument that the last row needs next.
 	next int
 }
@@ -76,6 +78,7 @@ func (s *step) int(n int64) *step {
 func (s *step) bytes(b []byte) *step {
 	v := &s.values[s.next]
 	v.blobs = append(v.blobs, b)
+	s.size += len(b)
 	s.next++
 	return s
 }
