@@ -3,6 +3,7 @@
 package address
 
 import (
+	"cmp"
 	"fmt"
 	"hash/maphash"
 	"net/mail"
@@ -85,7 +86,9 @@ func Recognise(text, region string) (normal string, ok bool) {
 }
 
 // tidy undoes full-width typing.
-func tidy(text string) string { return strings.TrimSpace(width.Fold.String(text)) }
+func tidy(text string) string {
+	return strings.TrimSpace(strings.Map(func(r rune) rune { return cmp.Or(width.LookupRune(r).Folded(), r) }, text))
+}
 
 // onlyDialled refuses letters, which the library would turn into digits or an extension.
 func onlyDialled(text string) bool { return strings.Trim(text, "0123456789+-(). \u00a0") == "" }

@@ -51,12 +51,12 @@ func (t Table) Immutable() bool { return t == Pages || t == Programs }
 // Stable reports whether a record, once present, changes in no way that matters to those who only read it.
 func (t Table) Stable() bool { return t == Events || t.Immutable() }
 
-// Key is the address of a record.
+// Key is the address of a record. Its numbers lie together, so that a map hashes them in one go.
 type Key struct {
-	Table Table
 	Name  string
 	ID    ID
 	N     int64
+	Table Table
 }
 
 // EventKey addresses an event by its identity. The id comes first, so that an index finds it without the source.
@@ -94,7 +94,7 @@ func (k Key) Bytes() []byte {
 func ParseKey(b []byte) (Key, error) {
 	if len(b) > 9 {
 		if n, size := binary.Varint(b[9:]); size > 0 {
-			return Key{Table(b[0]), string(b[9+size:]), ID(binary.BigEndian.Uint64(b[1:])), n}, nil
+			return Key{Table: Table(b[0]), ID: ID(binary.BigEndian.Uint64(b[1:])), N: n, Name: string(b[9+size:])}, nil
 		}
 	}
 	return Key{}, fmt.Errorf("malformed record key %x", b)

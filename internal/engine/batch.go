@@ -19,7 +19,7 @@ type batch struct {
 	world core.World
 	out   Batch
 	// claims and logs wait for the commit.
-	claims []claim
+	claims []*claim
 	logs   []core.Log
 }
 
@@ -33,8 +33,12 @@ type claim struct {
 
 func (l *loop) newBatch(t *turn) *batch {
 	b := &batch{loop: l, out: Batch{Revision: -1, At: l.now()}}
-	records := 3 * (len(t.results) + len(t.requests)) // Most touch an event, a run or an entity, and a page.
-	b.overlay = overlay{cached: &l.cache, slots: make(map[core.Key]*slot, records)}
+	messages := len(t.results)
+	for _, request := range t.requests {
+		messages += len(request.messages)
+	}
+	records := 3 * messages // Most touch an event, a run or an entity, and a page.
+	b.overlay = overlay{cached: &l.cache, slots: make(map[core.Key]*slot, records), order: make([]*slot, 0, records)}
 	b.world = core.World{Catalog: l.config.Catalogs.Current(), Limits: &l.config.Limits, View: &b.overlay, Now: b.out.At}
 	b.out.Stamp = int64(l.ids.next(b.world.Now))
 	l.lanes.follow(b.world.Catalog, b.world.Now)
@@ -151,7 +155,7 @@ func (b *batch) keep(j *job, message core.Message, change *core.Change) {
 		if lane.lends {
 			b.lend(offer, lane, j, entitled)
 		} else if !b.closing && lane.enter(b.world.Now, entitled, offer.Once) {
-			b.claims = append(b.claims, claim{offer.Claim(b.node, b.ids.next(b.world.Now)), lane, b.steady(), nil})
+			b.claims = append(b.claims, &claim{offer.Claim(b.node, b.ids.next(b.world.Now)), lane, b.steady(), nil})
 		}
 	}
 	for _, write := range change.Writes {

@@ -17,7 +17,7 @@ import (
 
 // ended is a call that is over.
 type ended struct {
-	claim
+	*claim
 	result core.Result
 	// tried is true if the call says something about its target, and unavailable is what.
 	tried, unavailable bool
@@ -48,7 +48,7 @@ func (x *ended) leadsTo(next core.Call) bool {
 }
 
 // call makes a claimed call and hands its result to the loop.
-func (e *Engine) call(c claim) {
+func (e *Engine) call(c *claim) {
 	x := &ended{claim: c, result: c.result(nil)}
 	used := secretsOf(c.Call)
 	defer func() {

@@ -10,13 +10,13 @@ import (
 // is what keeps a fast target busy between commits.
 type crew struct {
 	mu      sync.Mutex
-	queue   []claim
+	queue   []*claim
 	workers int
 	limit   int
 }
 
 // add queues a call, and reports whether to start another worker.
-func (c *crew) add(call claim, limit int) (hire bool) {
+func (c *crew) add(call *claim, limit int) (hire bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.queue, c.limit = append(c.queue, call), limit
@@ -27,20 +27,20 @@ func (c *crew) add(call claim, limit int) (hire bool) {
 }
 
 // next gives a worker its next call, or lets it go.
-func (c *crew) next() (call claim, ok bool) {
+func (c *crew) next() (call *claim, ok bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(c.queue) == 0 || c.workers > c.limit {
 		c.workers--
-		return claim{}, false
+		return nil, false
 	}
-	call, c.queue[0] = c.queue[0], claim{}
+	call, c.queue[0] = c.queue[0], nil
 	c.queue = c.queue[1:]
 	return call, true
 }
 
 // recall takes back the calls that were claimed before a time and have not begun.
-func (c *crew) recall(before time.Time) (calls []claim) {
+func (c *crew) recall(before time.Time) (calls []*claim) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for len(c.queue) > 0 && !c.queue[0].at.After(before) {
@@ -50,7 +50,7 @@ func (c *crew) recall(before time.Time) (calls []claim) {
 }
 
 // dispatch hands a committed call to its lane's crew.
-func (l *loop) dispatch(c claim) {
+func (l *loop) dispatch(c *claim) {
 	l.awaited++
 	if crew := &c.lane.crew; crew.add(c, c.lane.limit()) {
 		l.spawn(func() {
@@ -78,6 +78,6 @@ func (l *loop) recall(before time.Time) {
 }
 
 // handBack answers for a call that was never made.
-func (e *Engine) handBack(c claim) {
+func (e *Engine) handBack(c *claim) {
 	e.inbox.addResult(&job{ended: &ended{claim: c, result: c.result(unmade)}})
 }

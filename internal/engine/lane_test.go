@@ -22,7 +22,7 @@ func TestAConflictSpendsNoRate(t *testing.T) {
 		if !l.enter(someTime, true, false) {
 			t.Fatalf("there is no room after %d conflicts", attempt)
 		}
-		b := &batch{world: core.World{Now: someTime}, claims: []claim{{lane: l}}}
+		b := &batch{world: core.World{Now: someTime}, claims: []*claim{{lane: l}}}
 		b.abandon(ErrConflict)
 	}
 	if room := l.room(someTime); room != 1 {

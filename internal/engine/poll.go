@@ -74,6 +74,6 @@ func (b *batch) lend(offer core.Offer, lane *lane, from *job, entitled bool) {
 	if i >= 0 && !b.closing {
 		p := lane.polls[i]
 		p.room--
-		b.claims = append(b.claims, claim{Call: offer.Lend(b.ids.next(b.world.Now), p.lease), lane: lane, poll: p})
+		b.claims = append(b.claims, &claim{Call: offer.Lend(b.ids.next(b.world.Now), p.lease), lane: lane, poll: p})
 	}
 }

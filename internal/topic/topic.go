@@ -73,13 +73,19 @@ func words(pattern string) []string {
 // on patterns for other topics. The zero value is empty. Match is safe for
 // concurrent use, as long as nothing calls Add.
 type Index[T any] struct {
-	root   node
+	root *node
+	// words has the edges of all nodes, since most have one and a map of its own would dwarf it.
+	words  map[edge]*node
 	values []T
+}
+
+type edge struct {
+	from *node
+	word string
 }
 
 // A node is a prefix of some patterns.
 type node struct {
-	words map[string]*node
 	star  *node
 	hash  *node
 	loops bool  // the prefix ends in #, so it takes further words itself
@@ -88,15 +94,18 @@ type node struct {
 
 // Add makes v a result for the keys that match pattern.
 func (x *Index[T]) Add(pattern string, v T) {
-	n := &x.root
+	if x.root == nil {
+		x.root, x.words = &node{}, map[edge]*node{}
+	}
+	n := x.root
 	for _, word := range words(pattern) {
-		n = n.child(word)
+		n = x.child(n, word)
 	}
 	n.ends = append(n.ends, len(x.values))
 	x.values = append(x.values, v)
 }
 
-func (n *node) child(word string) *node {
+func (x *Index[T]) child(n *node, word string) *node {
 	switch word {
 	case "*":
 		if n.star == nil {
@@ -109,13 +118,10 @@ func (n *node) child(word string) *node {
 		}
 		return n.hash
 	}
-	if n.words == nil {
-		n.words = map[string]*node{}
+	if x.words[edge{n, word}] == nil {
+		x.words[edge{n, word}] = &node{}
 	}
-	if n.words[word] == nil {
-		n.words[word] = &node{}
-	}
-	return n.words[word]
+	return x.words[edge{n, word}]
 }
 
 // Match returns the value of each Add whose pattern matches key, once, in the
@@ -124,7 +130,7 @@ func (x *Index[T]) Match(key string) []T {
 	// All live prefixes advance together, a word at a time, so nothing backtracks.
 	var a, b [16]*node
 	looping := map[*node]bool{}
-	live, next := enter(a[:0], &x.root, looping), b[:0]
+	live, next := enter(a[:0], x.root, looping), b[:0]
 	for rest, more := key, key != ""; more && len(live) > 0; {
 		var word string
 		word, rest, more = strings.Cut(rest, ".")
@@ -132,7 +138,7 @@ func (x *Index[T]) Match(key string) []T {
 			if n.loops {
 				next = append(next, n)
 			}
-			next = enter(next, n.words[word], looping)
+			next = enter(next, x.words[edge{n, word}], looping)
 			next = enter(next, n.star, looping)
 		}
 		live, next = next, live[:0]
