@@ -158,11 +158,11 @@ func (l *lane) send(ctx context.Context, batch []result) []task {
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(answerWait, cancel) })()
 
 	answer, err := l.poll(sending, request)
-	if refusal, ok := errors.AsType[*Refusal](err); ok && refusal.Status == http.StatusRequestEntityTooLarge {
+	if refusal, ok := errors.AsType[*Refusal](err); ok && refusal.blamesBody() {
 		if len(batch) > 1 {
 			return append(l.send(ctx, batch[:len(batch)/2]), l.send(ctx, batch[len(batch)/2:])...)
 		}
-		request.Results = []result{{ID: batch[0].ID, Error: &failure{Message: "the result is too large: " + refusal.Detail, Unknown: true}}}
+		request.Results = []result{{ID: batch[0].ID, Error: &failure{Message: "the result was refused: " + refusal.Detail, Unknown: true}}}
 		answer, err = l.poll(sending, request)
 	}
 	if err != nil {

@@ -77,6 +77,11 @@ func (r *Refusal) Error() string {
 	return fmt.Sprintf("the server answered %d: %s", r.Status, r.Detail)
 }
 
+// blamesBody reports whether a request without one of its results might pass.
+func (r *Refusal) blamesBody() bool {
+	return r.Status == http.StatusRequestEntityTooLarge || r.Status == http.StatusUnprocessableEntity || r.Status == http.StatusBadRequest
+}
+
 // ask repeats a request until it is answered or refused, or ctx ends.
 func (l *lane) ask(ctx context.Context, method, suffix string, wait time.Duration, in, out any) error {
 	body, err := json.Marshal(in)

@@ -138,7 +138,7 @@ func TestTheGoWorker(t *testing.T) {
 		slow := s.start("-4")
 		<-began
 		outlasted := time.After(lease * 3 / 2)
-		want := map[string]string{s.start("-1"): "panicked: oops", s.start("-2"): "succeeded -2", s.start("-3"): "the result is too large"}
+		want := map[string]string{s.start("-1"): "panicked: oops", s.start("-2"): "succeeded -2", s.start("-3"): "larger than the limit"}
 		for n := range 20 {
 			want[s.start(strconv.Itoa(n))] = fmt.Sprintf("succeeded %d ", n)
 		}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"time"
 
@@ -23,6 +24,8 @@ const (
 	defaultLease       = 5 * time.Second
 	minLease, maxLease = 100 * time.Millisecond, time.Hour
 	maxPollWait        = 30 * time.Second
+	// drainTime is less than a worker waits for its answer.
+	drainTime = 5 * time.Second
 )
 
 // Poll is a worker's request. Each part may be left out.
@@ -81,6 +84,7 @@ func (s *Server) poll(r *http.Request, caller auth.Caller) (any, error) {
 	}
 	body, err := s.readRequest(r)
 	if err != nil {
+		drain(r.Body)
 		return nil, err
 	}
 	var in Poll
@@ -102,6 +106,16 @@ func (s *Server) poll(r *http.Request, caller auth.Caller) (any, error) {
 	work.Until = waiting.Done()
 	tasks, stale, err := s.Engine.Work(r.Context(), work)
 	return Polled{each(tasks, taskOf), each(stale, engine.Ticket.String)}, err
+}
+
+// drain reads on in a body that is refused. Many clients read no answer until they have sent
+// it all, and would take a closed connection for a reason to send it again.
+func drain(body io.Reader) {
+	for end := time.Now().Add(drainTime); time.Now().Before(end); {
+		if _, err := io.CopyN(io.Discard, body, 64<<10); err != nil {
+			return
+		}
+	}
 }
 
 func taskOf(t engine.Task) Task {

@@ -43,23 +43,25 @@ def serve(url, token, name, perform, schema=None, description="", lease=5.0):
         while not done.wait(lease / 3) and not poll(extend=[task["id"]])["stale"]:
             pass
 
-    _ask("PUT", address, token, {"description": description, "with": schema or {"type": "object"}})
-    results, patience = [], math.inf
-    while True:
+    def report(task, result):
         try:
-            tasks = poll(patience, results=results, max=1, wait_ms=20000)["tasks"]
+            # A proxy may hang up on a result that is too large, so one is not offered past its timeout.
+            return poll(task["timeout_ms"] / 1000, results=[{"id": task["id"], **result}], max=1)["tasks"]
         except Refused as refusal:
-            if not results:
-                raise
             error = {"message": f"the result was refused: {refusal}", "unknown": True}
-            tasks = poll(results=[{"id": results[0]["id"], "error": error}], max=1)["tasks"]
-        results, patience = [], math.inf
-        for task in tasks:
-            # A server may hang up on a result that is too large, so one is not offered past its timeout.
-            patience = task["timeout_ms"] / 1000
-            done = threading.Event()
-            threading.Thread(target=extend, args=(task, done), daemon=True).start()
-            results.append({"id": task["id"], **_attempt(perform, task)})
+            return poll(results=[{"id": task["id"], "error": error}], max=1)["tasks"]
+
+    _ask("PUT", address, token, {"description": description, "with": schema or {"type": "object"}})
+    tasks = []
+    while True:
+        while not tasks:
+            tasks = poll(max=1, wait_ms=20000)["tasks"]
+        # The lease is kept until the result is in, or the task would be performed again.
+        done = threading.Event()
+        threading.Thread(target=extend, args=(tasks[0], done), daemon=True).start()
+        try:
+            tasks = report(tasks[0], _attempt(perform, tasks[0]))
+        finally:
             done.set()
 
 
@@ -69,15 +71,18 @@ def _attempt(perform, task):
     except Exception as error:
         return {"error": {"message": f"{type(error).__name__}: {error}", "transient": isinstance(error, Transient)}}
     try:
-        _encode(output)
-    except (TypeError, ValueError) as error:
+        return {"output": _Encoded(_encode(output))}
+    except Exception as error:
         return {"error": {"message": f"the output is not JSON: {error}", "unknown": True}}
-    return {"output": output}
+
+
+class _Encoded(str):
+    """Text that is JSON already."""
 
 
 def _encode(value):
     """json.dumps, which cannot write a Decimal as a number."""
-    if isinstance(value, Decimal) and value.is_finite():
+    if isinstance(value, _Encoded) or isinstance(value, Decimal) and value.is_finite():
         return str(value)
     if isinstance(value, dict):
         return "{" + ",".join(f"{json.dumps(str(k))}:{_encode(v)}" for k, v in value.items()) + "}"
@@ -97,9 +102,17 @@ def _ask(method, address, token, body, patience=math.inf):
                 return json.load(response, parse_float=Decimal)
         except urllib.error.HTTPError as error:
             if error.code < 500 and error.code not in (408, 429):
-                raise Refused(f"{error.code} {error.read().decode(errors='replace')}") from None
+                raise Refused(f"{error.code} {_detail(error.read())}") from None
         except (OSError, http.client.HTTPException):
             pass
         if time.monotonic() > deadline:
             raise Refused("no answer")
         time.sleep(1)
+
+
+def _detail(answer):
+    try:
+        problem = json.loads(answer)
+        return "; ".join([problem["detail"], *(mistake["message"] for mistake in problem.get("errors") or [])])
+    except (ValueError, TypeError, KeyError):  # A proxy's answer has its own form.
+        return answer[:1000].decode(errors="replace")
