@@ -1,7 +1,6 @@
 package action
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -28,10 +27,8 @@ type Action struct {
 func New[In, Out any](name, description string, do func(ctx context.Context, call Call, in In) (Out, error)) Action {
 	schema, _ := json.Marshal(schemaOf(reflect.TypeFor[In](), nil)) // It holds only maps, lists and scalars.
 	return Action{name, description, schema, func(ctx context.Context, call Call, with json.RawMessage) (json.RawMessage, error) {
-		var in In
-		decoder := json.NewDecoder(bytes.NewReader(with))
-		decoder.UseNumber()
-		if err := decoder.Decode(&in); err != nil {
+		in, err := decodeInput[In](with)
+		if err != nil {
 			return nil, fmt.Errorf("with does not fit %s: %w", name, err)
 		}
 		out, err := do(ctx, call, in)
