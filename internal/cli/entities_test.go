@@ -20,6 +20,9 @@ transitions: [{from: start, event: file, to: open}, {from: open, event: fix, to:
 	out, _ := s.exits(exitFailed, "entities", "import", "ticket", file)
 	s.matches(out, "old.jsonl:3: key is required\n2 imported, 0 there already, 1 refused\n$")
 	s.fails(exitFailed, "no machine", "entities", "import", "tickets", file)
+	for _, text := range []string{"\ufeffkey,type\n1,file\n", "\n[\n{\"key\": 3, \"type\": \"file\"}\n]", "{\n\"key\": 3\n}"} {
+		s.fails(exitFailed, "must be JSON Lines", "entities", "import", "ticket", s.write("other", text))
+	}
 
 	s.fails(exitFailed, "does not take file\nopen takes: fix", "entities", "send", "ticket", "a/1", "file")
 	s.prints("State: +done", "entities", "send", "ticket", "a/1", "fix", `{"how": 1}`)

@@ -39,8 +39,13 @@ func Entities(file io.Reader, limits core.Limits) iter.Seq2[Line[core.Fire], err
 		lines := bufio.NewScanner(asUTF8(file))
 		lines.Buffer(make([]byte, envelopeBytes), limits.EventBytes+envelopeBytes)
 		line := Line[core.Fire]{Number: 1}
-		for ; lines.Scan(); line.Number++ {
+		for first := true; lines.Scan(); line.Number++ {
 			if json := trim(lines.Bytes()); len(json) > 0 {
+				if first && (json[0] != '{' || len(json) == 1) { // CSV, a list or an indented object: every line would be refused.
+					yield(line, invalid(`the file must be JSON Lines, with one object such as {"key": "7", "type": "opened"} on each line`))
+					return
+				}
+				first = false
 				if line.Message, line.Err = readEntity(slices.Clone(json), limits); !yield(line, nil) {
 					return
 				}
