@@ -67,6 +67,9 @@ func (c *compiler) callNode(n *ast.CallNode) evaluator {
 			return c.fail(n, "?. cannot call a method; test for nil first")
 		}
 		name, _ := c.stringOf(callee.Property)
+		if meansLen(name) {
+			return c.fail(n, "there is no method %s(); write len(%s)", name, brief(callee.Node.String()))
+		}
 		return c.call(n, "."+name, append([]ast.Node{callee.Node}, n.Arguments...))
 	}
 	return c.fail(n, "only a function can be called")

@@ -108,6 +108,24 @@ upper(payload.amount) => !payload.amount must be a string
 {at: [now + duration("7d")], d: now() - date(event.time)} => {"at":["2027-01-09T00:00:00Z"],"d":"1d"}
 [date(event.time) < now, duration("1h") * 1.5, -duration("1h") / 2, duration("1d").Hours(), now - duration("1ns")] => [true,"1h30m","-30m",24,"2027-01-01T23:59:59.999999999Z"]
 [now.Hour(), now.In("+08:00").Hour(), now.Weekday(), now.Format("2006-01-02"), fromUnix(now.Unix()) == now] => [0,8,6,"2027-01-02",true]
+now.Format("yyyy-MM-dd") => !write "2006-01-02"
+now.Format("yyyy-MM-dd'T'HH:mm:ss.SSSXXX") => !write "2006-01-02T15:04:05.000Z07:00"
+now.Format("YYYYMMDDHHmmss") => !write "20060102150405"
+now.Format("2006-01-02 HH:mm") => !write "2006-01-02 15:04"
+now.Format("M月d日 h a") => !write "1月2日 3 PM"
+now.Format("EEE, dd MMM yyyy 'at' HH") => !write "Mon, 02 Jan 2006 at 15"
+now.Format("%Y-%m-%d %T") => !write "2006-01-02 15:04:05"
+now.Format("%s") => !as in "2006-01-02 15:04:05"
+now.Format("iso") => !as in "2006-01-02 15:04:05"
+[now.Format("Monday, a day in Jan, 3PM MST"), now.Format("15h04m05s"), now.Format("class 2006")] => ["Saturday, a day in Jan, 12AM UTC","00h00m00s","class 2027"]
+date("2027-01-02", "yyyy-MM-dd", "UTC") => !write "2006-01-02"
+date("2027-01-02", "02/01/2006", "UTC") => !does not fit the layout "02/01/2006"
+date("2027 CST", "2006 MST", "UTC") => !a zone's abbreviation
+payload.tags.length => !write len(payload.tags)
+payload.level.size => !write len(payload.level)
+payload.tags?.length ?? 0 => !write len(payload.tags)
+payload.tags.size() => !write len(payload.tags)
+[payload.user?.length, [].length ?? 1] => [null,1]
 [date("2027-01-02 08:00", "+08:00") == now, date("02/01/2027", "02/01/2006", "UTC") == now] => [true,true]
 event.time < now => !date()
 fromUnix(now.UnixMilli()) => !seconds or milliseconds

@@ -34,7 +34,7 @@ var timeFunctions = map[string]function{
 	".Unix":      timePart(time.Time.Unix),
 	".UnixMilli": timePart(time.Time.UnixMilli),
 	".Format": {"ts", func(f *frame, a arguments) (any, error) {
-		if err := f.spend(len(a.string(1))); err != nil {
+		if err := f.admitLayout(a.string(1)); err != nil {
 			return nil, err
 		}
 		return a.time(0).Format(a.string(1)), nil
@@ -72,11 +72,29 @@ func date(f *frame, a arguments) (any, error) {
 	if len(a) == 2 || !isText {
 		return timeIn(a[0], zone)
 	}
-	t, err := time.ParseInLocation(a.string(1), text, zone)
-	if err != nil || strings.Contains(a.string(1), "MST") {
-		return nil, fmt.Errorf("%q does not fit the layout %q, which may not hold a zone's abbreviation", brief(text), brief(a.string(1)))
+	layout := a.string(1)
+	if err := f.admitLayout(layout); err != nil {
+		return nil, err
+	}
+	if strings.Contains(layout, "MST") {
+		return nil, fmt.Errorf("the layout %q may not hold a zone's abbreviation", brief(layout))
+	}
+	t, err := time.ParseInLocation(layout, text, zone)
+	if err != nil {
+		return nil, fmt.Errorf("%q does not fit the layout %q", brief(text), brief(layout))
 	}
 	return checkYear(t.UTC())
+}
+
+// admitLayout checks a layout and pays for it.
+func (f *frame) admitLayout(layout string) error {
+	if err := f.spend(parseCost + 4*len(layout)); err != nil {
+		return err
+	}
+	if err := checkLayout(layout); err != nil {
+		return err
+	}
+	return nil
 }
 
 // offsetZone reads an offset from UTC. Named zones would make results depend on

@@ -34,6 +34,8 @@ func (e *Expr) Needs(root Root) (names []string) {
 				visit(n.Node, n.Property)
 			case *ast.SliceNode:
 				visit(n.Node)
+			case *ast.ChainNode:
+				visit(unexcused(n))
 			case *ast.UnaryNode:
 				visit(n.Node)
 			case *ast.BinaryNode:
@@ -61,6 +63,18 @@ func (e *Expr) Needs(root Root) (names []string) {
 	}
 	visit(e.root.node)
 	return names
+}
+
+// unexcused returns the start of a path that its first ?. does not cover, or nil: a.b in a.b.c?.d.
+func unexcused(chain *ast.ChainNode) (start ast.Node) {
+	for hop, ok := chain.Node.(*ast.MemberNode); ok; hop, ok = hop.Node.(*ast.MemberNode) {
+		if before, isHop := hop.Node.(*ast.MemberNode); hop.Optional && isHop {
+			start = before.Node
+		} else if hop.Optional {
+			start = nil
+		}
+	}
+	return start
 }
 
 func isLogic(operator string) bool {

@@ -103,7 +103,12 @@ func (h *hop) follow(f *frame, v any, excused bool) (next any, found bool, err e
 		return next, true, err
 	case h.key == nil:
 		object, _ := v.(map[string]any)
-		next, found = object[h.name]
+		// No ?. or ?? excuses this, or items?.length ?? 0 would always be 0. An empty one may stand for an empty object.
+		if next, found = object[h.name]; !found && meansLen(h.name) {
+			if empty, hasLen := emptiness(v); hasLen && (!empty || !excused) {
+				return nil, false, fmt.Errorf("%s is absent, as %s is %s; write len(%[2]s)", brief(h.node.String()), brief(h.receiver.String()), kind(v))
+			}
+		}
 	default:
 		if key, err = h.key.eval(f); err != nil {
 			return nil, false, err
@@ -116,6 +121,19 @@ func (h *hop) follow(f *frame, v any, excused bool) (next any, found bool, err e
 		return next, found, nil
 	}
 	return nil, false, h.absent(v, key)
+}
+
+// meansLen reports whether a name is another language's for len().
+func meansLen(name string) bool { return name == "length" || name == "size" }
+
+func emptiness(v any) (empty, hasLen bool) {
+	switch v := v.(type) {
+	case []any:
+		return len(v) == 0, true
+	case string:
+		return v == "", true
+	}
+	return false, false
 }
 
 // lookUp finds a field of an object, or an item of a list; -1 is the last.
@@ -157,6 +175,11 @@ func (f *frame) fieldName(v any) (string, error) {
 	return "", fmt.Errorf("the name of a field must be a string or a number, but is %s", kind(v))
 }
 
+// AbsentError says that an object, as it is written, lacks a field.
+type AbsentError struct{ Object, Field, message string }
+
+func (e *AbsentError) Error() string { return e.message }
+
 func (h *hop) absent(v, key any) error {
 	const advice = "; if that is expected, use ?. or ??"
 	path, receiver := brief(h.node.String()), brief(h.receiver.String())
@@ -167,7 +190,7 @@ func (h *hop) absent(v, key any) error {
 			name, _ = Text(key) // lookUp has accepted it
 			path = fmt.Sprintf("%s[%q]", receiver, brief(name))
 		}
-		return fmt.Errorf("%s is absent%s", path, cmp.Or(didYouMean(name, appendNames(nil, v)), advice))
+		return &AbsentError{receiver, name, path + " is absent" + cmp.Or(didYouMean(name, appendNames(nil, v)), advice)}
 	case []any:
 		if h.key != nil {
 			return fmt.Errorf("%s[%v] is absent, as the list has length %d%s", receiver, key, len(v), advice)
