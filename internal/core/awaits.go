@@ -53,7 +53,7 @@ func (r *Run) Waits() []WaitInfo {
 	}
 	var waits []WaitInfo
 	for _, t := range r.Threads {
-		if t.Wait == Joining && t.Due == 0 || t.Wait == Catching || t.Halted && t.Wait != Calling {
+		if t.Wait == Joining && t.Due == 0 || t.Wait == Catching || t.Wait == Closing || t.Halted && t.Wait != Calling {
 			continue // Other threads say what this one waits for.
 		}
 		info := WaitInfo{Step: t.Step, Flow: t.Flow, For: t.Wait.String(), Until: t.Due, Lane: t.Call.Lane, Title: t.Title}

@@ -35,7 +35,9 @@ func evaluate[T any](v *evaluator, field string, reads []expr.Read, run func(*ex
 		return value
 	}
 	value, err := run(env)
-	v.check(field, err)
+	if err != nil {
+		v.check(field, v.r.explainDoubt(v.t, err))
+	}
 	return value
 }
 

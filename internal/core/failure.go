@@ -151,9 +151,11 @@ func (r *runner) interrupt(goal Status, why string) {
 // settle takes the next step of stopping, if one is possible, and reports whether it did.
 func (r *runner) settle() bool {
 	for _, t := range r.Threads {
-		if t.Wait == Catching {
+		if t.Wait == Catching || t.Wait == Closing {
 			if children := r.descendants(t); !anyCalling(children) {
-				r.drop(children)
+				if r.drop(children); t.Wait == Closing {
+					r.closeCall(t)
+				}
 				t.Wait = Ready
 				return true
 			}

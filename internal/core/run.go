@@ -122,10 +122,11 @@ const (
 	Catching              // its halted children's calls, before it takes an error exit
 	Stuck                 // a person's retry or skip
 	PutOff                // Due, and then takes its step again
+	Closing               // the calls of a called flow that has suppressed itself
 )
 
 func (w Wait) String() string {
-	return [...]string{"turn", "timer", "lane", "call", "event", "approval", "children", "children", "operator", "timer"}[w]
+	return [...]string{"turn", "timer", "lane", "call", "event", "approval", "children", "children", "operator", "timer", "children"}[w]
 }
 
 // Scope holds the names that the root, a loop item or a called flow adds for
@@ -187,6 +188,8 @@ type Join struct {
 	Bytes int64 `cbor:"6,keyasint,omitempty"`
 	// Trouble gathers why the ways of a Send have failed.
 	Trouble string `cbor:"7,keyasint,omitempty"`
+	// Reason is why a called flow has suppressed itself.
+	Reason string `cbor:"8,keyasint,omitempty"`
 }
 
 // clone copies what a change may write to.

@@ -72,7 +72,7 @@ func (r *runner) perform(v *evaluator, step *program.Step) {
 	case *program.Suppress:
 		if reason := v.text("suppress", op.Reason); v.err == nil {
 			r.succeed(v.t, step, &Entry{Note: reason})
-			r.stop(Suppressed, reason)
+			r.suppress(v.t, reason)
 		}
 	case *program.Fire:
 		r.fire(v, step, op)

@@ -1,6 +1,12 @@
 package core
 
-import "slices"
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"baton.example/baton/internal/expr"
+)
 
 // pushUndo notes, in the entry at ref, that the thread's step may have to be undone.
 func (r *runner) pushUndo(t *Thread, e *Entry, ref Ref) {
@@ -33,4 +39,13 @@ func (r *runner) unwind() bool {
 		r.awaitUnsettled(t)
 	}
 	return true
+}
+
+// explainDoubt rewords the error of an undo that reads the output which its step never gave.
+func (r *runner) explainDoubt(t *Thread, err error) error {
+	absent, ok := errors.AsType[*expr.AbsentError](err)
+	if !ok || !t.undoing() || absent.Object != expr.Steps.String() || absent.Field != t.Step || r.entry(t.Undoes).Outcome != StepInDoubt {
+		return err
+	}
+	return fmt.Errorf("steps.%s is absent, as the step's outcome is unknown and it left no output; undo it by hand if it took effect, then skip this undo", t.Step)
 }

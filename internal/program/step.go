@@ -154,7 +154,7 @@ type Invoke struct {
 // Fail fails the step.
 type Fail struct{ Message *expr.Template }
 
-// Suppress ends the run on purpose.
+// Suppress ends the run, or a called flow, on purpose.
 type Suppress struct{ Reason *expr.Template }
 
 func (*Call) op()     {}

@@ -56,7 +56,7 @@ type Step struct {
 	Steps       []Step          `spec:"steps" doc:"The steps for one item of each."`
 	Call        Name            `spec:"call" doc:"The flow to run; with is its payload."`
 	Fail        Template        `spec:"fail" doc:"Fail with this message."`
-	Suppress    Template        `spec:"suppress" doc:"End the run on purpose, with this reason."`
+	Suppress    Template        `spec:"suppress" doc:"End the run, or the called flow that it is in, on purpose, with this reason."`
 }
 
 // Attempt holds what a step and an undo both say about running an action.
