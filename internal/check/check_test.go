@@ -18,6 +18,12 @@ func review(text string, inForce ...*compile.Unit) check.Report {
 	return check.Files(spec.Limits{}, func([]*spec.Document) []*compile.Unit { return inForce }, spec.File{Name: "f", Text: []byte(text)})
 }
 
+func stored(text string) *compile.Unit {
+	docs, _ := spec.Parse(spec.Limits{}, spec.File{Name: "stored", Text: []byte(text)})
+	unit, _ := compile.Restore(docs[0], 1, 1)
+	return unit
+}
+
 func read(t *testing.T, path string) string {
 	t.Helper()
 	text, err := os.ReadFile(path)
@@ -114,7 +120,7 @@ func TestAHyphenInAStepsID(t *testing.T) {
 }
 
 func TestAStoredVersionIsSparedTheProofs(t *testing.T) {
-	for _, name := range []string{"step-not-run", "endless-loop", "input-type", "var-type"} {
+	for _, name := range []string{"step-not-run", "endless-loop", "input-type", "var-type", "call-guard", "layout"} {
 		docs, _ := spec.Parse(spec.Limits{}, spec.File{Text: []byte(read(t, "testdata/"+name+".yaml"))})
 		var units []*compile.Unit
 		for _, doc := range docs {
@@ -132,11 +138,6 @@ func TestAStoredVersionIsSparedTheProofs(t *testing.T) {
 func TestAVarIsHeldAgainstItsUsesWhicheverIsSaved(t *testing.T) {
 	const flow = "{kind: flow, name: f, steps: [{id: a, if: 3 > vars.max, sleep: '${vars.grace}'}]}"
 	const right, wrong = "{kind: vars, name: v, values: {max: 2, grace: 8s}}", "{kind: vars, name: v, values: {max: '2', grace: 8}}"
-	stored := func(text string) *compile.Unit {
-		docs, _ := spec.Parse(spec.Limits{}, spec.File{Name: "stored", Text: []byte(text)})
-		unit, _ := compile.Restore(docs[0], 1, 1)
-		return unit
-	}
 	for _, report := range []check.Report{review(wrong, stored(right), stored(flow)), review(flow, stored(wrong))} {
 		if f := report.Findings; report.Errors != 2 || !strings.Contains(f[0].Fix, "without quotes") || !strings.Contains(f[1].Message, "8s") {
 			t.Errorf("got %v", f)
@@ -144,5 +145,14 @@ func TestAVarIsHeldAgainstItsUsesWhicheverIsSaved(t *testing.T) {
 	}
 	if report := review(right, stored(wrong), stored(flow)); len(report.Findings) > 0 {
 		t.Errorf("the correction is refused: %v", report.Findings)
+	}
+}
+
+func TestAGuardIsHeldAgainstACallWhicheverIsSaved(t *testing.T) {
+	const caller, guarded = "{kind: flow, name: f, steps: [{id: a, call: refund}]}", "{kind: flow, name: refund, key: payload.id, overlap: skip}"
+	for name, report := range map[string]check.Report{"f": review(caller, stored(guarded)), "refund": review(guarded, stored(caller))} {
+		if f := report.Findings; report.Errors != 1 || f[0].Name != name || !strings.Contains(f[0].Message, "overlap") || !strings.Contains(f[0].Fix, "emit") {
+			t.Errorf("saving %s: %v", name, f)
+		}
 	}
 }

@@ -20,10 +20,11 @@ const (
 	unboundEvent     = "unbound-event"
 	missingView      = "missing-view"
 	quotedNumber     = "quoted-number"
+	undoNeedsOutput  = "undo-needs-output"
 	unknownCode      = "unknown-code"
 )
 
-var silenceable = []string{unreachableStep, unreachableState, deadEnd, noDeadline, noCatchAll, hiddenRow, hiddenRule, unboundEvent, missingView, quotedNumber}
+var silenceable = []string{unreachableStep, unreachableState, deadEnd, noDeadline, noCatchAll, hiddenRow, hiddenRule, unboundEvent, missingView, quotedNumber, undoNeedsOutput}
 
 const directive = "baton:ignore"
 

@@ -41,8 +41,12 @@ func (c *flowCompiler) do(doc *spec.Step, step *program.Step, scope expr.Scope) 
 	var undo *program.Step
 	if u := doc.Undo; u != nil {
 		restore := c.at(nil)
+		if actions[doc.Do.Text].inside == nil {
+			c.undoOf = step.ID
+		}
 		undo = &program.Step{ID: step.ID, Within: step.Within, Timeout: c.timeout(u.Timeout, scope)}
 		undo.Op = c.action(u.Node, u.Do, &u.Attempt, undo, nil, scope)
+		c.undoOf = ""
 		restore()
 	}
 	op := c.action(doc.Node, doc.Do, &doc.Attempt, step, undo, scope)

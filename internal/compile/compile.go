@@ -131,7 +131,9 @@ type compiler struct {
 	// site is where the expressions in hand are worked out, and needs what they cannot do without.
 	site  *site
 	needs []need
-	typed []typed
+	// undoOf is the step whose undo is in hand, if its outcome can be unknown.
+	undoOf string
+	typed  []typed
 	// written holds the fields of data that something sets.
 	written map[string]bool
 }

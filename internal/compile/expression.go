@@ -3,6 +3,7 @@ package compile
 import (
 	"cmp"
 	"errors"
+	"strings"
 
 	"baton.example/baton/internal/expr"
 	"baton.example/baton/internal/spec"
@@ -70,6 +71,7 @@ func (c *compiler) syntaxError(n *spec.Node, err error) {
 func (c *compiler) note(n *spec.Node, reads []expr.Read, exprs ...*expr.Expr) {
 	for _, e := range exprs {
 		c.noteNeeds(n, e)
+		c.checkLayouts(n, e)
 		c.typed = append(c.typed, typed{node: n, expr: e})
 	}
 	finder := pathFinder{node: n}
@@ -84,6 +86,15 @@ func (c *compiler) note(n *spec.Node, reads []expr.Read, exprs ...*expr.Expr) {
 		case r.Root == expr.Payload, r.Root == expr.Data:
 			c.reads = append(c.reads, read{r, finder.find(r)})
 		}
+	}
+}
+
+func (c *compiler) checkLayouts(n *spec.Node, e *expr.Expr) {
+	if c.unit.restored {
+		return
+	}
+	for _, bad := range e.BadLayouts() {
+		c.Add(n.PosAt(max(strings.Index(n.Text, bad.Layout), 0)), "layout", bad.Problem(), bad.Fix())
 	}
 }
 
@@ -108,8 +119,11 @@ func (c *compiler) vars(doc *spec.Vars) map[string]any {
 	values := map[string]any{}
 	c.unit.varsAt = map[string]spec.Pos{}
 	for _, f := range doc.Values.Fields {
+		before := len(c.Problems)
 		value, err := c.template(f.Value, expr.ScopeOf()).Render(&expr.Env{})
-		if err != nil {
+		// A bad layout is reported once, and leaves a stored var null, so that the version still loads.
+		_, layout := errors.AsType[*expr.LayoutError](err)
+		if excused := layout && (c.unit.restored || len(c.Problems) > before); err != nil && !excused {
 			c.Add(f.Value.Pos(), "expression", err.Error(), "")
 		}
 		values[f.Key.Text], c.unit.varsAt[f.Key.Text] = value, f.Key.Pos()

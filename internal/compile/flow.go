@@ -54,6 +54,14 @@ func (c *compiler) flow(doc *spec.Flow) *program.Flow {
 	restore()
 	c.unit.keyless = !doc.Key.Given() && len(doc.On) > 0
 	in := f.starting(doc.On, &doc.Starting)
+	switch {
+	case f.out.Overlap != program.Allow:
+		c.unit.guard = mention{"overlap", doc.Overlap.Pos()}
+	case f.out.Concurrency > 0:
+		c.unit.guard = mention{"concurrency", doc.Concurrency.Pos()}
+	case len(doc.CancelOn) > 0:
+		c.unit.guard = mention{"cancel_on", doc.CancelOn[0].Pos()}
+	}
 	f.out.Start = f.list(doc.Steps, place{scope: stepScope})
 	f.checkStepReads()
 	c.checkReads(in)

@@ -12,13 +12,16 @@ import (
 // Check finds the mistakes between units, given the catalog assembled from them.
 // Of two units that clash, it blames the later.
 func Check(units []*Unit, catalog *program.Catalog) spec.Problems {
-	l := linker{catalog: catalog, owners: map[[2]string]*Unit{}, actions: map[string]*Unit{}, inputs: map[[2]string]*Unit{}, varOwners: map[string]*Unit{}}
+	l := linker{catalog: catalog, owners: map[[2]string]*Unit{}, actions: map[string]*Unit{}, flows: map[string]*Unit{}, inputs: map[[2]string]*Unit{}, varOwners: map[string]*Unit{}}
 	for _, u := range units {
 		for name := range u.varsAt {
 			l.varOwners[name] = u
 		}
 		if u.Kind == "action" {
 			l.actions[u.Name] = u
+		}
+		if u.Kind == "flow" {
+			l.flows[u.Name] = u
 		}
 		if u.input != nil {
 			l.inputs[[2]string{u.Kind, u.Name}] = u
@@ -49,6 +52,7 @@ func Check(units []*Unit, catalog *program.Catalog) spec.Problems {
 		}
 		for _, call := range u.calls {
 			l.checkCall(u, call)
+			l.checkGuards(u, call)
 		}
 		for _, use := range u.uses {
 			l.checkUse(u, use)
@@ -74,6 +78,7 @@ type linker struct {
 	catalog *program.Catalog
 	owners  map[[2]string]*Unit
 	actions map[string]*Unit
+	flows   map[string]*Unit
 	// varOwners holds the unit that defines each var.
 	varOwners map[string]*Unit
 	// inputs holds the units that declare one, by kind and name.
@@ -126,6 +131,21 @@ func (l *linker) checkCall(u *Unit, call mention) {
 	case l.waiting[call.name] && u.keyless:
 		l.Add(call.pos, "needs-key", fmt.Sprintf("%s waits for an event, which finds a run by key, and %s has none", spec.Quote(call.name), spec.Quote(u.Name)), hintKey)
 	}
+}
+
+// checkGuards refuses a call to a flow with a rule for its runs. A called flow is
+// part of its caller's run, so the rule would not hold.
+func (l *linker) checkGuards(u *Unit, call mention) {
+	callee := l.flows[call.name]
+	if callee == nil || callee.guard.name == "" || u.restored && callee.restored {
+		return
+	}
+	at := call.pos
+	if u.restored {
+		at = callee.guard.pos
+	}
+	l.Add(at, "call-guard", fmt.Sprintf("%s has %s, which would not hold when %s %s calls it", spec.Quote(call.name), callee.guard.name, u.Kind, spec.Quote(u.Name)),
+		"emit an event that triggers it instead of calling it, or move "+callee.guard.name+" to the caller")
 }
 
 // flowsThat returns the flows that do something, themselves or through calls.

@@ -19,12 +19,21 @@ type need struct {
 
 // noteNeeds records the outputs without which an expression at the current site fails.
 func (c *compiler) noteNeeds(n *spec.Node, e *expr.Expr) {
-	if c.site == nil {
-		return
-	}
 	finder := pathFinder{node: n}
 	for _, id := range e.Needs(expr.Steps) {
-		c.needs = append(c.needs, need{*c.site, id, finder.find(expr.Read{Root: expr.Steps, Path: []string{id}})})
+		pos := finder.find(expr.Read{Root: expr.Steps, Path: []string{id}})
+		if c.site != nil {
+			c.needs = append(c.needs, need{*c.site, id, pos})
+		} else if c.undoOf != "" && id == c.undoOf {
+			c.unit.ownOutputs = append(c.unit.ownOutputs, mention{id, pos})
+		}
+	}
+}
+
+// OwnOutputs reports each read by which an undo needs the output of its own call, which an unknown outcome does not leave.
+func (u *Unit) OwnOutputs(report func(at spec.Pos, step string)) {
+	for _, read := range u.ownOutputs {
+		report(read.pos, read.name)
 	}
 }
 

@@ -35,6 +35,10 @@ type Unit struct {
 	// Where the values of vars matter.
 	varUses   []varUse
 	varFields []varField
+	// guard is a field of a flow that binds only runs of its own, if it has one.
+	guard mention
+	// ownOutputs holds the reads by which an undo needs the output of its own call.
+	ownOutputs []mention
 	// input is the schema of its payload, or nil.
 	input *input
 	// restored says that it was accepted once, and is spared the proofs.

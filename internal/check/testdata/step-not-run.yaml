@@ -62,7 +62,7 @@ name: in-order
 steps:
   - id: both
     parallel:
-      x: [{id: a, do: http, with: {url: "http://127.0.0.1/"}, undo: {do: emit, with: {type: "${steps.a.body}"}}}]
+      x: [{id: a, do: http, with: {url: "http://127.0.0.1/"}, undo: {do: emit, with: {type: "${steps.a.body}"}}}] # want warning undo-needs-output
       y: [{id: nap, sleep: 1h}, {id: b, do: emit, with: {type: "${steps.a.body}"}}]
   - id: all
     each: steps.a.body
