@@ -126,6 +126,7 @@ linters:
             - baton.example/baton/internal/topic
             - baton.example/baton/internal/program
             - baton.example/baton/internal/core
+            - baton.example/baton/internal/secret
           deny:
             - {pkg: baton.example/baton, desc: imports point inward}
         channel:
@@ -150,6 +151,7 @@ linters:
             - baton.example/baton/internal/core
             - baton.example/baton/internal/engine
             - baton.example/baton/internal/intake
+            - baton.example/baton/internal/secret
           deny:
             - {pkg: baton.example/baton, desc: imports point inward}
         store:
@@ -159,6 +161,7 @@ linters:
             - baton.example/baton/internal/core
             - baton.example/baton/internal/engine
             - baton.example/baton/internal/registry
+            - baton.example/baton/internal/secret
           deny:
             - {pkg: baton.example/baton, desc: imports point inward}
         janitor:

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
+
+	"baton.example/baton/internal/secret"
 )
 
 const (
@@ -123,12 +125,10 @@ func (l *link) dial() (*connection, error) {
 // A setupError is a fault in the broker's URL or its secrets, which no retry will mend.
 type setupError struct{ error }
 
-// checkURL words its own error, since the parser's quotes the URL. An @ after
-// the host means that part of a password was taken for the host, where errors would show it.
+// checkURL words its own error, since the parser's quotes the URL.
 func checkURL(address string) error {
 	parsed, err := url.Parse(address)
-	if _, uriErr := amqp.ParseURI(address); err != nil || uriErr != nil || parsed.Opaque != "" ||
-		strings.Contains(parsed.EscapedPath()+parsed.RawQuery+parsed.Fragment, "@") {
+	if _, uriErr := amqp.ParseURI(address); err != nil || uriErr != nil || parsed.Opaque != "" || secret.CheckURL(address) != nil {
 		return errors.New("url must look like amqp://user:password@host:5672/vhost or amqps://..., with any / ? # @ % or space in its parts percent-encoded")
 	}
 	return nil

@@ -47,10 +47,15 @@ func FromEnv() *Source {
 // Lookup returns a secret as it is now, so a rewritten file needs no restart.
 func (s *Source) Lookup(name string) (string, error) {
 	value, err := read(name)
-	if err == nil {
-		s.remember(name, value)
+	if err != nil {
+		return "", err
 	}
-	return value, err
+	s.remember(name, value)
+	// Only here can a secret's own @ be told from one in the path that a definition adds to it.
+	if err := CheckWebURL(value); err != nil {
+		return "", fmt.Errorf("the secret %s is a URL that could be misread: %w", name, err)
+	}
+	return value, nil
 }
 
 func read(name string) (string, error) {

@@ -73,6 +73,9 @@ func partsOf(value string) []string {
 		parts = append(parts, words[1]) // as in "Bearer abc"
 	}
 	address, err := url.Parse(strings.TrimSpace(value))
+	if _, password, _ := strings.Cut(userOf(value), ":"); password != "" && (err != nil || CheckURL(value) != nil) {
+		parts = append(parts, password) // as it was meant, which is not as it parses
+	}
 	if err != nil || address.Host == "" {
 		return parts
 	}

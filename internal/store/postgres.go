@@ -16,6 +16,7 @@ import (
 
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/engine"
+	"baton.example/baton/internal/secret"
 )
 
 const (
@@ -55,18 +56,14 @@ func openPostgres(ctx context.Context, address string) (dialect, *sql.DB, error)
 }
 
 func postgresConfig(address string) (*pgx.ConnConfig, error) {
-	badUser := errors.New("the PostgreSQL URL cannot be read: percent-encode any @ / ? # % or space in its user name and password")
-	// A stray delimiter would make part of the password a host or a database, which errors name.
-	user, server := "", address
-	if at := strings.LastIndexByte(address, '@'); at >= 0 {
-		user, server = address[:at], address[at+1:]
-	}
-	if strings.ContainsAny(user, "@/?#") {
+	badUser := fmt.Errorf("the PostgreSQL URL cannot be read: %w", secret.ErrDelimiter)
+	if secret.CheckPostgresURL("postgres://"+address) != nil {
 		return nil, badUser
 	}
 	config, err := pgx.ParseConfig("postgres://" + address)
 	if err != nil {
 		// The error quotes the URL, so it is shown only for one without a password.
+		server := address[strings.LastIndexByte(address, '@')+1:]
 		if _, err := pgx.ParseConfig("postgres://" + server); err != nil && !strings.Contains(server, "password") {
 			return nil, fmt.Errorf("the PostgreSQL URL: %w", err)
 		}

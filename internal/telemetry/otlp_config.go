@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"baton.example/baton/internal/secret"
 )
 
 // otlpConfig is what the standard variables of OpenTelemetry say.
@@ -36,6 +38,9 @@ func readOTLP(getenv func(string) string) (*otlpConfig, error) {
 	}
 	if u, err := url.Parse(c.endpoint); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("OTEL_EXPORTER_OTLP_ENDPOINT must begin with http:// or https://")
+	}
+	if err := secret.CheckWebURL(c.endpoint); err != nil {
+		return nil, fmt.Errorf("OTEL_EXPORTER_OTLP_ENDPOINT: %w", err)
 	}
 	if protocol := exporter("PROTOCOL"); protocol != "" && !strings.EqualFold(protocol, "http/protobuf") {
 		return nil, fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL is %q, and Baton speaks only http/protobuf", protocol)

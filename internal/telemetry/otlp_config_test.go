@@ -29,6 +29,7 @@ func TestStandardVariables(t *testing.T) {
 		collector + "EXPORTER_OTLP_PROTOCOL=grpc":                             "only http/protobuf",
 		collector + "EXPORTER_OTLP_HEADERS=key":                               "name=value",
 		collector + "TRACES_SAMPLER=traceidratio TRACES_SAMPLER_ARG=2":        "from 0 to 1",
+		"EXPORTER_OTLP_ENDPOINT=http://u:12/x@collector.example":              "percent-encode",
 		"EXPORTER_OTLP_ENDPOINT=collector.example:4318":                       "must begin with http://",
 	} {
 		got := "off"
