@@ -11,6 +11,7 @@ import (
 	"baton.example/baton/action"
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/expr"
+	"baton.example/baton/internal/secret"
 )
 
 const (
@@ -18,6 +19,9 @@ const (
 	maxConnections = 1024
 	connectionIdle = time.Minute
 )
+
+// timeFix is the way to give a time to a column that has no zone.
+const timeFix = `write the time in the column's own zone, as in ${date(payload.at).In("UTC").Format("2006-01-02 15:04:05.000")}`
 
 // SQL is the sql action, with a pool of connections for each database.
 type SQL struct {
@@ -98,6 +102,9 @@ func (s *SQL) open(url string) (db database, err error) {
 		db, err = openPostgres("postgres://" + rest)
 	case "mysql", "mariadb":
 		db, err = openMySQL(url)
+	}
+	if errors.Is(err, secret.ErrDelimiter) {
+		return nil, fmt.Errorf("url cannot be read: %w", err)
 	}
 	if db == nil || err != nil { // The error would quote the URL.
 		return nil, errors.New("url is not a database's URL: write postgres://user:password@host/name or mysql://user:password@host/name")

@@ -9,18 +9,20 @@ import (
 	"net"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/go-sql-driver/mysql"
 
-	"baton.example/baton/internal/expr"
+	"baton.example/baton/internal/secret"
 )
 
 type mySQL struct{ pool *sql.DB }
 
 func openMySQL(address string) (database, error) {
+	if err := secret.CheckURL(address); err != nil {
+		return nil, err
+	}
 	u, err := url.Parse(address)
 	if err != nil {
 		return nil, err
@@ -68,17 +70,29 @@ type mySQLTx struct{ tx *sql.Tx }
 func (t mySQLTx) commit(context.Context) error { return t.tx.Commit() }
 func (t mySQLTx) end(context.Context)          { _ = t.tx.Rollback() } // If it fails, the connection is closed.
 
-// run always prepares, which refuses more than one statement.
-func (t mySQLTx) run(ctx context.Context, statement string, params []any, rows *table) (affected int64, err error) {
+func (t mySQLTx) run(ctx context.Context, statement string, params []any, rows *table) (int64, error) {
+	syntax, err := t.syntax(ctx, statement)
+	if err != nil {
+		return 0, err
+	}
+	statement, args, err := bindMySQL(syntax, statement, params)
+	if err != nil {
+		return 0, err
+	}
+	if err := t.clearWarnings(ctx); err != nil {
+		return 0, err
+	}
+	affected, err := t.execute(ctx, statement, args, rows)
+	return affected, withTimeFix(err, args)
+}
+
+// execute always prepares, which refuses more than one statement.
+func (t mySQLTx) execute(ctx context.Context, statement string, args []any, rows *table) (affected int64, err error) {
 	prepared, err := t.tx.PrepareContext(ctx, statement)
 	if err != nil {
 		return 0, err
 	}
 	defer prepared.Close()
-	args := make([]any, len(params))
-	for i, param := range params {
-		args[i] = mySQLParam(param)
-	}
 	result, err := prepared.QueryContext(ctx, args...)
 	if err != nil {
 		if strings.HasPrefix(err.Error(), "sql: expected ") { // database/sql has no type for a wrong count.
@@ -86,27 +100,21 @@ func (t mySQLTx) run(ctx context.Context, statement string, params []any, rows *
 		}
 		return 0, err
 	}
-	if err := readMySQL(result, rows); err != nil || rows.columns != nil {
-		return int64(len(rows.rows)), err
+	if err := readMySQL(result, rows); err != nil {
+		return 0, err
 	}
-	err = t.tx.QueryRowContext(ctx, "SELECT ROW_COUNT()").Scan(&affected)
+	if rows.columns != nil {
+		return int64(len(rows.rows)), t.checkWarnings(ctx)
+	}
+	// SHOW WARNINGS resets ROW_COUNT(), and on MySQL selecting that clears the warnings.
+	if _, err := t.tx.ExecContext(ctx, "GET DIAGNOSTICS @baton_rows = ROW_COUNT"); err != nil {
+		return 0, err
+	}
+	if err := t.checkWarnings(ctx); err != nil {
+		return 0, err
+	}
+	err = t.tx.QueryRowContext(ctx, "SELECT @baton_rows").Scan(&affected)
 	return max(affected, 0), err
-}
-
-// mySQLParam sends a number that is not whole as text, and never as a float.
-func mySQLParam(param any) any {
-	switch p := param.(type) {
-	case nil, bool:
-		return p
-	case expr.Number:
-		if whole, ok := p.Int64(); ok {
-			return whole
-		} else if large, err := strconv.ParseUint(string(p), 10, 64); err == nil {
-			return large
-		}
-	}
-	text, _ := expr.Text(param) // Only null has none.
-	return text
 }
 
 func readMySQL(result *sql.Rows, rows *table) error {

@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"baton.example/baton/internal/expr"
+	"baton.example/baton/internal/secret"
 )
 
 // holdsBaton asks a database whether it has Baton's tables. Every role may read
@@ -23,6 +23,9 @@ const holdsBaton = `SELECT EXISTS (
 type postgres struct{ pool *pgxpool.Pool }
 
 func openPostgres(url string) (database, error) {
+	if err := secret.CheckPostgresURL(url); err != nil {
+		return nil, err
+	}
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		return nil, err
@@ -71,24 +74,27 @@ func (t postgresTx) end(ctx context.Context)          { _ = t.tx.Rollback(ctx) }
 // Preparing refuses more than one statement.
 func (t postgresTx) run(ctx context.Context, statement string, params []any, rows *table) (int64, error) {
 	conn := t.tx.Conn().PgConn()
+	syntax := postgresDefault
+	if conn.ParameterStatus("standard_conforming_strings") == "off" {
+		syntax = postgresEscapes
+	}
+	statement, searched, err := inAsAny(syntax, statement, params)
+	if err != nil {
+		return 0, err
+	}
 	prepared, err := conn.Prepare(ctx, "", statement, nil)
 	if err != nil {
 		return 0, err
 	}
-	if len(prepared.ParamOIDs) != len(params) {
-		return 0, wrongCount(len(prepared.ParamOIDs), len(params))
-	}
-	texts := make([][]byte, len(params))
-	for i, param := range params {
-		if param != nil {
-			text, _ := expr.Text(param) // Only null has none.
-			texts[i] = append([]byte{}, text...)
-		}
+	texts, err := bindPostgres(ctx, t.tx.Conn(), prepared.ParamOIDs, params, searched)
+	if err != nil {
+		return 0, err
 	}
 	for _, field := range prepared.Fields {
 		rows.columns = append(rows.columns, field.Name)
 	}
-	result := conn.ExecPrepared(ctx, "", texts, nil, nil)
+	// A question to the catalog may have replaced the unnamed statement.
+	result := conn.ExecParams(ctx, statement, texts, prepared.ParamOIDs, nil, nil)
 	for values := make([]any, len(rows.columns)); result.NextRow(); {
 		for i, text := range result.Values() {
 			values[i] = postgresValue(rows, prepared.Fields[i].DataTypeOID, text)
