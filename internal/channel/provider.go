@@ -38,6 +38,8 @@ type Field struct {
 	Required  bool
 	// Secret says that it must be written with ${secrets.NAME}.
 	Secret bool
+	// Check refuses a value that no send could use, and does not quote it. It may be nil.
+	Check func(value string) error
 }
 
 // Traits is what the core must know about a channel.

@@ -10,7 +10,6 @@ import (
 	"net"
 	netmail "net/mail"
 	"net/textproto"
-	"strconv"
 	"strings"
 	"time"
 
@@ -25,10 +24,10 @@ func init() {
 	register(&Provider{
 		Type: "smtp",
 		Settings: []Field{
-			{Name: "host", Doc: "The mail server's name.", Required: true},
-			{Name: "port", Doc: "By default 587, or 465 with tls: implicit, or 25 with tls: none."},
-			{Name: "tls", Doc: "starttls, implicit or none. By default starttls, or implicit on port 465."},
-			{Name: "from", Doc: "The sender, such as Shop <noreply@example.com>.", Required: true},
+			{Name: "host", Doc: "The mail server's name.", Required: true, Check: checkMailHost},
+			{Name: "port", Doc: "By default 587, or 465 with tls: implicit, or 25 with tls: none.", Check: checkMailPort},
+			{Name: "tls", Doc: "starttls, implicit or none. By default starttls, or implicit on port 465.", Check: checkMailTLS},
+			{Name: "from", Doc: "The sender, such as Shop <noreply@example.com>.", Required: true, Check: checkSender},
 			{Name: "username", Doc: "The account to sign in to."},
 			{Name: "password", Doc: "The account's password.", Secret: true},
 		},
@@ -68,20 +67,10 @@ func newMailer(s settings) (o mailer, err error) {
 	if o.tls == "" && s["port"] == smtpPorts["implicit"] {
 		o.tls = "implicit"
 	}
-	if o.tls = cmp.Or(o.tls, "starttls"); smtpPorts[o.tls] == "" {
-		return o, errors.New("tls must be starttls, implicit or none")
-	}
+	o.tls = cmp.Or(o.tls, "starttls")
 	o.port = cmp.Or(s["port"], smtpPorts[o.tls])
-	if port, err := strconv.ParseUint(o.port, 10, 16); err != nil || port == 0 {
-		return o, errors.New("port must be a number from 1 to 65535")
-	}
-	if strings.ContainsAny(o.host, ":/@ ") && net.ParseIP(o.host) == nil {
-		return o, errors.New("host must be only a name, such as smtp.example.com; the port has its own setting")
-	}
-	if o.from, err = netmail.ParseAddress(s["from"]); err != nil {
-		return o, errors.New("from must be an address, such as Shop <noreply@example.com>")
-	}
-	return o, nil
+	o.from, err = parseSender(s["from"])
+	return o, cmp.Or(checkMailTLS(o.tls), checkMailPort(o.port), checkMailHost(o.host), err)
 }
 
 func (o mailer) send(ctx context.Context, m *message) (string, error) {

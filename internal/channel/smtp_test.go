@@ -173,3 +173,30 @@ func TestMailDefaults(t *testing.T) {
 		same(t, "port and TLS", o.port+" "+o.tls, c[2])
 	}
 }
+
+func TestMailSenderNeedsNoQuotes(t *testing.T) {
+	letters := make(chan *mail.Message, 1)
+	given := startMail(t, "none", mailbox{letters: letters})
+	for written, name := range map[string]string{"商店, 客服": "商店, 客服", "Shop, Inc.": "Shop, Inc.", `[Shop]: 5" disks`: `[Shop]: 5" disks`, `"Shop, Inc."`: "Shop, Inc."} {
+		given["from"] = written + " <noreply@example.com>"
+		if _, failure := newRig(t, "smtp", given).try(t.Context(), nil); failure != nil {
+			t.Errorf("%s: %v", written, failure)
+			continue
+		}
+		same(t, written, *must(mail.ParseAddress((<-letters).Header.Get("From"))), mail.Address{Name: name, Address: "noreply@example.com"})
+	}
+}
+
+func TestMailSettingsAreRefusedUnquoted(t *testing.T) {
+	for _, c := range [][2]string{
+		{"host", "u:Pa@hush@127.0.0.1"}, {"host", "smtp://u:hush/x@127.0.0.1"}, {"port", "hush"}, {"tls", "hush"},
+		{"from", "hush"}, {"from", "hush@example.com, B <b@example.com>"}, {"from", "hush\r\nBcc: x <b@example.com>"},
+	} {
+		given := settings{"host": "127.0.0.1", "from": "a@example.com"}
+		given[c[0]] = c[1]
+		_, err := newMailer(given)
+		if err == nil || !strings.HasPrefix(err.Error(), c[0]+" must") || strings.Contains(err.Error(), "hush") {
+			t.Errorf("%q: %v", c, err)
+		}
+	}
+}

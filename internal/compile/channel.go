@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"baton.example/baton/internal/channel"
@@ -71,6 +72,14 @@ func (c *compiler) setting(provider *channel.Provider, setting spec.Named[spec.T
 	}
 	if t != nil && provider.Settings[i].Secret && len(t.Secrets()) == 0 {
 		c.plainSecret(value.Pos(), name)
+	}
+	if check := provider.Settings[i].Check; check != nil && t != nil && !c.unit.restored {
+		if constant, ok := t.Constant(); ok {
+			text, _ := expr.Text(constant) // Null is as bad as empty.
+			if err := check(strings.TrimSpace(text)); err != nil {
+				c.Add(value.Pos(), "type", err.Error(), "")
+			}
+		}
 	}
 	return t
 }
