@@ -20,10 +20,6 @@ func (r *runner) loop(v *evaluator, step *program.Step, op *program.Each) {
 }
 
 func (r *runner) invoke(v *evaluator, step *program.Step, op *program.Invoke) {
-	// The version in force decides, so that a flow can be switched off at once, and on again for a retry.
-	if flow := r.current().Side(r.Revision).Flows[op.Flow]; flow != nil && !flow.Enabled {
-		v.check("call", fmt.Errorf("flow %s is not enabled", op.Flow))
-	}
 	payload := v.render("with", op.With)
 	if check := r.flow(op.Flow).Input; check != nil && v.err == nil {
 		v.check("input of "+op.Flow, check(payload))
