@@ -48,7 +48,7 @@ func (c client) rest() (runs []api.Run) {
 	c.eventually("rest", func() bool {
 		runs = ok[api.List[api.Run]](c, "GET runs?limit=1000", "").Items
 		return !slices.ContainsFunc(runs, func(r api.Run) bool {
-			return r.Status == "running" || slices.ContainsFunc(r.Waiting, func(w api.Wait) bool { return w.For == "lane" || w.For == "call" })
+			return r.Status == "running" || slices.ContainsFunc(r.Waiting, func(w api.Wait) bool { return w.For == "lane" })
 		})
 	})
 	return runs

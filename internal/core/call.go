@@ -14,6 +14,7 @@ import (
 // Offer is a queued call that could be made now.
 type Offer struct {
 	Call
+	run    *Run
 	thread *Thread
 	now    Time
 }
@@ -53,6 +54,7 @@ const (
 // token must never have been used before.
 func (o Offer) Claim(node, token ID) Call {
 	t := o.thread
+	o.run.become(Running) // Before a retry it was waiting.
 	t.Wait, t.Call.Node, t.Call.Token, t.Call.Deadline = Calling, node, token, 0
 	t.Due = (o.now.Add(o.Timeout+resultGrace)/leaseGrain + 1) * leaseGrain
 	o.Token = token
@@ -62,7 +64,7 @@ func (o Offer) Claim(node, token ID) Call {
 func (r *runner) offer(t *Thread) Offer {
 	e, span := r.entry(t.Call.Request), r.Span()
 	span.ID = spanID(r.ID, t.Call.Request)
-	return Offer{thread: t, now: r.Now, Call: Call{
+	return Offer{run: r.Run, thread: t, now: r.Now, Call: Call{
 		Run: r.ID, Thread: t.ID, Lane: t.Call.Lane, Action: e.Request.Action, Name: r.Name, Step: t.Step,
 		With: e.input.of(e.Input), Splices: e.Request.Splices, IdempotencyKey: e.IdempotencyKey(r.ID),
 		Timeout: time.Duration(e.Request.TimeoutMS) * time.Millisecond,

@@ -15,6 +15,7 @@ func (o Offer) Lend(token ID, lease time.Duration) Call {
 	t := o.thread
 	t.Wait, t.Call.Node, t.Call.Token, t.Call.Deadline = Calling, 0, token, o.now.Add(o.Timeout)
 	t.renew(o.now, lease)
+	o.run.become(Running)
 	o.Token = token
 	return o.Call
 }
