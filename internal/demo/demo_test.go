@@ -30,7 +30,7 @@ func TestTheDefinitionsReachOnlyTheStandIn(t *testing.T) {
 	}
 }
 
-func TestTheTrickleGivesAPersonSomethingToDo(t *testing.T) {
+func TestTheTrickleLeavesWorkForAPerson(t *testing.T) {
 	shop := httptest.NewServer(demo.Shop())
 	defer shop.Close()
 	for name, value := range demo.Secrets(shop.URL, "") {
