@@ -177,9 +177,7 @@ func copiesIn(e *core.Event) any {
 
 func (o *origins) readEntry(owner core.ID, at core.Time, e *core.Entry) {
 	o.learn(e.Input, e.Output)
-	for _, run := range e.Gathered {
-		o.follow(core.RunKey(run))
-	}
+	o.followGathered(e)
 	switch {
 	case e.Move != nil:
 		if e.Output != nil || e.Move.From == "" { // Other events gave the entity neither data nor its key.
@@ -202,6 +200,20 @@ func (o *origins) readEntry(owner core.ID, at core.Time, e *core.Entry) {
 		if !found {
 			lost()
 		}
+	}
+}
+
+// followGathered reads the runs that gave a digest its lines. Retention takes them before a later copy of it.
+func (o *origins) followGathered(e *core.Entry) {
+	hidden := false
+	for _, run := range e.Gathered {
+		o.follow(core.RunKey(run))
+		o.ask(core.RunKey(run), func(record core.Record) {
+			if record == nil && !hidden {
+				hidden = true
+				o.gather(decoded(e.Output), true)
+			}
+		})
 	}
 }
 

@@ -149,6 +149,24 @@ func TestMaskingHidesEachLineOfADigest(t *testing.T) {
 	c.hides("runs/" + digest.Run)
 }
 
+func TestMaskingHidesTheCopiesOfADigest(t *testing.T) {
+	c := openCopier(t)
+	c.save(`{kind: notification, name: up, on: up, to: {id: ops}, limit: {count: 1, per: 200ms, over: digest},
+  body: "call ${payload.phone}", channels: [inbox], escalate: [{after: 1ms, to: {id: boss}}]}`)
+	ok[any](c, "POST events", `[{"type": "up", "data": {"phone": "13600136333"}},
+		{"type": "up", "data": {"phone": "13700137555"}}, {"type": "up", "data": {"phone": "13900139777"}}]`)
+	hidden := func(count int) string {
+		c.eventually("the boss has the digest", func() bool { return len(ok[api.Inbox](c, "GET inbox/boss", "").Items) == count })
+		c.equal(ok[api.Inbox](c, "GET inbox/boss", "").Items[0].Body, "call 13700137555\ncall 13900139777")
+		digest := ok[api.Inbox](c.as("viewer"), "GET inbox/boss?limit=1", "").Items[0]
+		c.equal(digest.Body, "call ***\ncall ***")
+		c.hides("runs/" + digest.Run)
+		return digest.Run
+	}
+	ok[any](c, "POST runs/"+hidden(2)+"/resend", "{}")
+	hidden(3)
+}
+
 func TestMaskingHidesTheOtherReceiversOfANotification(t *testing.T) {
 	c := openCopier(t)
 	ok[any](c, "POST notifications/page", `{"to": {"id": "u1", "phone": "13900139777"}}`)

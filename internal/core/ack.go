@@ -6,7 +6,8 @@ import "cmp"
 // holder acknowledge, so it is made only when the message goes out.
 const AckPlaceholder = "${ack_url}"
 
-// ack ends every run of the notice: nobody else needs to be told.
+// ack ends every run of the notice: nobody else needs to be told. A digest
+// that has other messages goes on, since nobody has answered for those.
 func (r *runner) ack(m Operate) {
 	runs := []Key{RunKey(r.ID)}
 	if r.Telling.Notice != 0 {
@@ -19,6 +20,9 @@ func (r *runner) ack(m Operate) {
 	r.needForEnd(runs)
 	by := cmp.Or(m.By, "someone")
 	for _, key := range runs {
+		if has := get[*Run](r.tx, key).Telling.Contents; has != 0 && has != r.Telling.Contents && has != r.Telling.Began {
+			continue
+		}
 		other := r.resume(key.ID)
 		if other.Telling.AckedBy != "" {
 			continue

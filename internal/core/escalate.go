@@ -1,8 +1,30 @@
 package core
 
-import "baton.example/baton/internal/program"
+import (
+	"slices"
 
-// escalate tells the next level, once for all the receivers of a notice.
+	"baton.example/baton/internal/program"
+)
+
+// DigestLevel is the latest escalation of a digest.
+type DigestLevel struct {
+	Contents Contents `cbor:"1,keyasint"`
+	Level    int      `cbor:"2,keyasint,omitempty"`
+}
+
+// level finds the latest escalation of some contents, in a notice that is being edited.
+func (n *Notice) level(contents Contents) *int {
+	if contents == 0 {
+		return &n.Level
+	}
+	i := slices.IndexFunc(n.Digests, func(d DigestLevel) bool { return d.Contents == contents })
+	if i < 0 {
+		i, n.Digests = len(n.Digests), append(n.Digests, DigestLevel{Contents: contents})
+	}
+	return &n.Digests[i].Level
+}
+
+// escalate tells the next level, once for all the receivers of a notice who were told the same.
 func (r *runner) escalate(v *evaluator, step *program.Step, op *program.Tell) {
 	if r.Telling.Resent {
 		r.stop(Succeeded, "")
@@ -12,7 +34,8 @@ func (r *runner) escalate(v *evaluator, step *program.Step, op *program.Tell) {
 		r.Telling.Notice = r.newID()
 		r.put(noticeKey(r.Telling.Notice), &Notice{Runs: []ID{r.ID}})
 	}
-	if get[*Notice](r.tx, noticeKey(r.Telling.Notice)).Level >= op.Level {
+	level := edit[Notice](r.tx, noticeKey(r.Telling.Notice)).level(r.Telling.Contents)
+	if *level >= op.Level {
 		r.succeed(v.t, step, &Entry{Note: "another receiver's run has done this"})
 		return
 	}
@@ -20,7 +43,7 @@ func (r *runner) escalate(v *evaluator, step *program.Step, op *program.Tell) {
 	if v.check("to", err); v.err != nil {
 		return
 	}
-	edit[Notice](r.tx, noticeKey(r.Telling.Notice)).Level = op.Level
+	*level = op.Level
 	flow := r.catalogAt(r.Kind, r.Name, r.Revision).Flow(r.Kind, r.Name, op.Level)
 	runs := r.tellMore(flow, r.Revision, Telling{Notice: r.Telling.Notice}, receivers)
 	r.succeed(v.t, step, v.entry("escalate", map[string]any{"runs": idValues(runs)}))

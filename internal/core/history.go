@@ -49,7 +49,7 @@ type Entry struct {
 	By string `cbor:"11,keyasint,omitempty"`
 	// Event is the Name in the key of the event that ended a wait.
 	Event string `cbor:"17,keyasint,omitempty"`
-	// Gathered lists the other runs whose bodies are in a digest.
+	// Gathered lists the other runs whose bodies are in a digest, or the run from which it was copied.
 	Gathered []ID `cbor:"18,keyasint,omitempty"`
 
 	Request *Request `cbor:"12,keyasint,omitempty"`

@@ -35,6 +35,9 @@ type Telling struct {
 	// Held is the entry with its body while it waits for a digest, and Digest the entry with all the bodies.
 	Held   Ref `cbor:"5,keyasint,omitzero"`
 	Digest Ref `cbor:"6,keyasint,omitzero"`
+	// Contents identifies its digest, and Began the one that it had before it gathered more.
+	Contents Contents `cbor:"14,keyasint,omitempty"`
+	Began    Contents `cbor:"15,keyasint,omitempty"`
 	// Message and Route are the entries of the render and route links.
 	Message Ref  `cbor:"7,keyasint,omitzero"`
 	Route   Ref  `cbor:"8,keyasint,omitzero"`
@@ -53,13 +56,14 @@ type Telling struct {
 type Notice struct {
 	// Runs are the unfinished ones.
 	Runs []ID `cbor:"1,keyasint"`
-	// Level is the latest escalation.
-	Level int    `cbor:"2,keyasint,omitempty"`
-	Posts []Post `cbor:"3,keyasint,omitempty"`
+	// Level is the latest escalation of its own message, and Digests has that of each digest.
+	Level   int           `cbor:"2,keyasint,omitempty"`
+	Digests []DigestLevel `cbor:"4,keyasint,omitempty"`
+	Posts   []Post        `cbor:"3,keyasint,omitempty"`
 }
 
 func (n *Notice) clone() Record {
-	return &Notice{slices.Clone(n.Runs), n.Level, slices.Clone(n.Posts)}
+	return &Notice{slices.Clone(n.Runs), n.Level, slices.Clone(n.Digests), slices.Clone(n.Posts)}
 }
 
 func noticeKey(id ID) Key { return Key{Table: Notices, N: int64(id)} }
@@ -195,12 +199,13 @@ func (tx *tx) needForChain(flow *program.Flow, runners []*runner) {
 	tx.need(keys)
 }
 
-// tellMore starts further runs for the event of this one.
+// tellMore starts further runs for the event of this one, and for its digest.
 func (r *runner) tellMore(flow *program.Flow, revision int64, telling Telling, receivers []Receiver) []ID {
 	event := get[*Event](r.tx, r.EventKey())
 	runs := r.tell(flow, revision, event, r.Key, telling, receivers)
 	for _, run := range runs {
 		r.keep(event, RunKey(run))
+		r.handDigest(r.open(run))
 	}
 	return runs
 }

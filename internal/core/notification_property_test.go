@@ -26,7 +26,7 @@ type providers struct {
 // message names what must arrive once: a run's message on a channel, or a notice's post to the group.
 func (p *providers) message(id core.ID, step string) string {
 	if run := p.w.Run(id); run != nil && step == "send/chat" && run.Telling.Notice != 0 && !run.Telling.Resent {
-		return fmt.Sprint("post of notice ", run.Telling.Notice, " at level ", run.Part)
+		return fmt.Sprint("post of notice ", run.Telling.Notice, " at level ", run.Part, " with contents ", run.Telling.Contents)
 	}
 	return fmt.Sprint(step, " of run ", id)
 }
@@ -107,6 +107,84 @@ func TestRandomNotificationsArriveOnce(t *testing.T) {
 		t.Repeat(actions)
 
 		finishRuns(t, w, outside.answered)
+		w.checkAllExpires()
+	})
+}
+
+// digesting takes a first channel and a limit. Bob is both a first receiver and the first escalation.
+const digesting = coretest.Channels + `
+{kind: channel, name: board, type: slack, url: "${secrets.CHAT}"}
+---
+kind: notification
+name: n
+body: <${payload.n}>
+expires: 30d
+channels: [%s]
+limit: {count: %d, per: 1m, over: digest}
+escalate:
+  - {after: 40s, to: [{id: bob}, {id: cy}]}
+  - {after: 1m, to: [{id: dee}, {id: eve}], channels: [%s]}
+`
+
+// audience names who reads a message: all of a group, or else its receiver.
+func audience(channel, receiver string) string {
+	if channel == "chat" || channel == "board" {
+		return channel
+	}
+	return receiver
+}
+
+// TestRandomDigestsLoseNoLine lets every send work and nobody acknowledge, so each
+// message must reach each of its receivers and each escalation, however it was gathered.
+func TestRandomDigestsLoseNoLine(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := newWorld(t)
+		first := rapid.SampledFrom([]string{"chat", "hook", "inbox"}).Draw(t, "first channel")
+		last := rapid.SampledFrom([]string{"board", "inbox"}).Draw(t, "last channel")
+		w.define(fmt.Sprintf(digesting, first, rapid.IntRange(1, 2).Draw(t, "limit"), last))
+		read := map[string]string{}
+		w.observe = func(change core.Change) {
+			checkNoPanic(t, change)
+			for _, offer := range change.Offers {
+				with := offer.With.(map[string]any)
+				read[audience(with["channel"].(string), with["to"].(map[string]any)["id"].(string))] += with["body"].(string)
+			}
+			for _, write := range change.Writes {
+				if item, ok := write.Record.(*core.InboxItem); ok {
+					read[write.Key.Name] += item.Body
+				}
+			}
+		}
+		var audiences [][]string // by message
+		unheeded := func(core.Call, *core.Failure) {}
+		trouble := troubles(w, unheeded, core.OpPause, core.OpResume)
+		notify := func(t *rapid.T) {
+			var to []any
+			all := []string{audience(first, "bob"), audience(first, "cy"), audience(last, "dee"), audience(last, "eve")}
+			for _, id := range rapid.SliceOfN(rapid.SampledFrom([]string{"ann", "bob", "zed"}), 1, 3).Draw(t, "to") {
+				to, all = append(to, map[string]any{"id": id}), append(all, audience(first, id))
+			}
+			data := fmt.Appendf(nil, `{"n": %d}`, len(audiences))
+			check(t, func() (any, error) { return w.Do(core.Notify{Name: "n", To: to, Data: data}) })
+			audiences = append(audiences, all)
+		}
+		t.Repeat(map[string]func(*rapid.T){
+			"notify": notify, "notify more": notify, "advance": trouble["advance"], "operate": trouble["operate"],
+			"": func(t *rapid.T) {
+				for len(w.Calls) > 0 {
+					w.Answer(w.Calls[0], nil, nil)
+				}
+				checkLive(t, w)
+			},
+		})
+		finishRuns(t, w, unheeded)
+		for n, all := range audiences {
+			for _, name := range all {
+				if !strings.Contains(read[name], fmt.Sprintf("<%d>", n)) {
+					t.Fatalf("message %d never reached %s, who got %q", n, name, read[name])
+				}
+			}
+		}
 		w.checkAllExpires()
 	})
 }

@@ -7,11 +7,12 @@ import (
 	"baton.example/baton/internal/program"
 )
 
-// Post says which run of a notice makes the one post to a group chat.
+// Post says which run of a notice makes the one post of some contents to a group chat.
 type Post struct {
-	Level int    `cbor:"1,keyasint,omitempty"`
-	Step  string `cbor:"2,keyasint"`
-	Run   ID     `cbor:"3,keyasint"`
+	Level    int      `cbor:"1,keyasint,omitempty"`
+	Step     string   `cbor:"2,keyasint"`
+	Run      ID       `cbor:"3,keyasint"`
+	Contents Contents `cbor:"5,keyasint,omitempty"`
 	// Outcome is StepSucceeded or StepInDoubt, once nobody else may try.
 	Outcome Outcome `cbor:"4,keyasint,omitempty"`
 }
@@ -45,9 +46,11 @@ func (r *runner) claimPost(v *evaluator, step *program.Step) bool {
 
 func (r *runner) post(t *Thread) *Post {
 	notice := edit[Notice](r.tx, noticeKey(r.Telling.Notice))
-	i := slices.IndexFunc(notice.Posts, func(p Post) bool { return p.Level == r.Part && p.Step == t.Step })
+	i := slices.IndexFunc(notice.Posts, func(p Post) bool {
+		return p.Level == r.Part && p.Step == t.Step && p.Contents == r.Telling.Contents
+	})
 	if i < 0 {
-		i, notice.Posts = len(notice.Posts), append(notice.Posts, Post{Level: r.Part, Step: t.Step, Run: r.ID})
+		i, notice.Posts = len(notice.Posts), append(notice.Posts, Post{Level: r.Part, Step: t.Step, Run: r.ID, Contents: r.Telling.Contents})
 	}
 	return &notice.Posts[i]
 }

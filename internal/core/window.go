@@ -63,7 +63,7 @@ func (r *runner) limit(v *evaluator, step *program.Step, op *program.Limit) {
 	case op.Over == program.Digest && (opens > r.Now || len(w.Held) > 0 || !r.Telling.Held.IsZero()):
 		if r.joinDigest(v, op, w, opens, over) && opens == r.Now {
 			take(&w.Passes, opens)
-			r.gatherDigest(v, step, w)
+			r.gatherDigest(w, step.ID)
 		}
 		return
 	case opens == r.Now:
