@@ -85,6 +85,7 @@ func (r *runner) abandon(t *Thread) {
 	if t.Step != "" {
 		r.bind(t, Ref{})
 	}
+	r.leaveTurn()
 	r.inheritUnsettled(t)
 	if r.inDoubt(t) {
 		e := &Entry{Note: "the call may have taken effect"}

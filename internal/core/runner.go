@@ -116,6 +116,7 @@ func (r *runner) end(status Status, reason string) (entry Ref) {
 	r.releaseKey()
 	r.delist()
 	r.leaveNotice()
+	r.leaveTurn()
 	r.reportBack(r.Threads[0].Last)
 	r.Threads, r.Serial, r.Undo, r.Goal, r.Why, r.Unwinding, r.Settles = nil, 0, Ref{}, 0, "", false, 0
 	if status == Undone {
@@ -150,6 +151,10 @@ func (tx *tx) needForEnd(runs []Key) {
 		}
 		if !run.Undo.IsZero() {
 			cells = append(cells, PageKey(run.ID, run.Undo.Page))
+		}
+		if run.Telling.Turn != outside {
+			cells = append(cells, run.windowKey())
+			chunk(turnLine(run.windowKey()), run.Telling.Turn)
 		}
 		if run.Telling.Notice != 0 {
 			cells = append(cells, noticeKey(run.Telling.Notice))

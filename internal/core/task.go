@@ -75,7 +75,7 @@ func Tasks(key Key, record Record) []Task {
 	case *Cycle:
 		add(TimerLane, r.Until)
 	case *Window:
-		add(TimerLane, r.Until)
+		add(TimerLane, r.due())
 	case *Pace:
 		add(TimerLane, r.idle())
 	case *Inbox:

@@ -21,7 +21,7 @@ func (m Wake) apply(tx *tx) {
 	case Entities:
 		tx.wakeEntity(owner)
 	case Windows:
-		tx.sweepWindow(owner)
+		tx.wakeWindow(owner)
 	case Cycles:
 		tx.sweepCycle(owner)
 	case Paces:

@@ -12,18 +12,19 @@ import (
 type Window struct {
 	// Passes are the latest times at which a message was let through.
 	Passes []Time `cbor:"1,keyasint,omitempty"`
-	// Turns are the latest times given out to delayed messages. They are a plan: after
-	// an outage many are due at once, and Passes still lets only so many through.
-	Turns []Time `cbor:"5,keyasint,omitempty"`
+	// Delayed is the line of messages that wait for a turn, and Opens the time at which the first may pass.
+	Delayed Line `cbor:"6,keyasint,omitzero"`
+	Opens   Time `cbor:"7,keyasint,omitempty"`
 	// Held lists the runs that wait for a digest, and Unlisted counts those that found it full.
 	Held     []ID `cbor:"2,keyasint,omitempty"`
 	Unlisted int  `cbor:"3,keyasint,omitempty"`
 	// Until is when it stops mattering.
 	Until Time `cbor:"4,keyasint"`
+	// Number 5 is retired.
 }
 
 func (w *Window) clone() Record {
-	return &Window{slices.Clone(w.Passes), slices.Clone(w.Turns), slices.Clone(w.Held), w.Unlisted, w.Until}
+	return &Window{slices.Clone(w.Passes), w.Delayed, w.Opens, slices.Clone(w.Held), w.Unlisted, w.Until}
 }
 
 func (r *Run) windowKey() Key { return Key{Table: Windows, Name: pair(r.Name, r.Receiver)} }
@@ -44,48 +45,58 @@ func (r *runner) limit(v *evaluator, step *program.Step, op *program.Limit) {
 		return
 	}
 	w := edit[Window](r.tx, r.windowKey())
-	after := func(times []Time) Time {
-		if len(times) < op.Count {
-			return r.Now
-		}
-		return max(r.Now, times[len(times)-op.Count].Add(per))
+	ahead := 0
+	if op.Over == program.Delay && !r.Telling.HasTurn {
+		ahead = w.Delayed.Waiting
 	}
-	take := func(times *[]Time, at Time) {
-		*times = append(*times, at)[max(0, len(*times)+1-op.Count):]
-	}
-	opens, needsTurn := after(w.Passes), op.Over == program.Delay && !r.Telling.HasTurn
-	if needsTurn {
-		opens = max(opens, after(w.Turns))
-	}
+	// A turn is a plan: after an outage many are due at once, and Passes still lets only so many through.
+	opens := w.opening(r.Now, ahead, op.Count, per)
+	pass := func() { w.Passes = append(w.Passes, r.Now)[max(0, len(w.Passes)+1-op.Count):] }
 	w.Until = max(w.Until, opens.Add(per))
 	over := fmt.Sprintf("over the limit of %d per %s", op.Count, expr.FormatDuration(per))
 	switch {
 	case op.Over == program.Digest && (opens > r.Now || len(w.Held) > 0 || !r.Telling.Held.IsZero()):
 		if r.joinDigest(v, op, w, opens, over) && opens == r.Now {
-			take(&w.Passes, opens)
+			pass()
 			r.gatherDigest(w, step.ID)
 		}
-		return
 	case opens == r.Now:
-		take(&w.Passes, opens)
+		pass()
 		r.succeed(t, step, &Entry{})
 	case op.Over == program.Drop:
 		r.record(t, StepStopped, &Entry{Note: over})
 		r.stop(Suppressed, over)
 	case r.expiredAt(opens):
 		r.cannotTell(t, Expired, over+", and so "+r.tooLate())
-		return
 	default:
 		r.putOff(t, opens, &Entry{Note: over + ": until " + opens.String()})
+		if r.Telling.HasTurn = true; r.Telling.Turn == outside {
+			r.Telling.Turn = w.Delayed.enter(r.tx, turnLine(r.windowKey()), r.ID, 0)
+		}
 	}
-	if r.Telling.HasTurn = t.Wait == PutOff; needsTurn {
-		take(&w.Turns, opens)
+	if t.Wait != PutOff {
+		r.leaveTurn()
+		r.Telling.HasTurn = false
+	}
+	if w.Opens = 0; w.Delayed.Waiting > 0 {
+		w.Opens = w.opening(r.Now, 0, op.Count, per)
 	}
 }
 
-func (tx *tx) sweepWindow(key Key) {
-	if w := get[*Window](tx, key); w != nil && w.Until <= tx.Now {
-		// A run that is still held joins afresh when it wakes.
+// due is when the window next needs attention.
+func (w *Window) due() Time {
+	if w.Delayed.Waiting > 0 {
+		return w.Opens
+	}
+	return w.Until
+}
+
+func (tx *tx) wakeWindow(key Key) {
+	switch w := get[*Window](tx, key); {
+	case w == nil || w.due() > tx.Now:
+	case w.Delayed.Waiting > 0:
+		tx.callTurn(key)
+	default: // A run that is still held joins afresh when it wakes.
 		tx.put(key, nil)
 	}
 }
