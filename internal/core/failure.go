@@ -118,6 +118,9 @@ func (r *runner) hold(reason, step string) {
 		return
 	}
 	r.become(Failed)
+	if step == "" && slices.ContainsFunc(r.Threads, (*Thread).stuckAtOutput) {
+		reason += " (" + skipOutputHint + ")"
+	}
 	r.Reason = shorten(reason)
 	r.note(&Entry{Outcome: RunFailed, Note: reason})
 	r.report("warn", "run failed", step)

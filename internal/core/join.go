@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"baton.example/baton/internal/expr"
 	"baton.example/baton/internal/program"
 )
 
@@ -103,23 +102,6 @@ func (r *runner) finishThread(v *evaluator) {
 		r.remove(t)
 		parent.Join.Ended++
 		r.tend(parent, step)
-	}
-}
-
-func (r *runner) finishFlow(v *evaluator, caller *Thread, output *expr.Template) {
-	if caller == nil && output == nil {
-		r.end(Succeeded, "")
-		return
-	}
-	e := v.entry("output", v.render("output", output))
-	switch {
-	case v.err != nil:
-	case caller == nil:
-		r.Output = r.end(Succeeded, "")
-		r.entry(r.Output).Output = e.Output
-	default:
-		r.remove(v.t)
-		r.succeed(caller, r.step(caller), e)
 	}
 }
 

@@ -95,6 +95,16 @@ func (r *runner) revive() {
 }
 
 func (r *runner) skip(m Operate) {
+	if !r.skipOutput(m) {
+		r.skipStep(m)
+	}
+	stuck := slices.ContainsFunc(r.Threads, func(t *Thread) bool { return t.Wait == Stuck && !t.Halted })
+	if r.Status == Failed && !stuck {
+		r.revive()
+	}
+}
+
+func (r *runner) skipStep(m Operate) {
 	waits := []Wait{Sleeping, PutOff, Queued, Listening, Asking}
 	if r.Status == Failed {
 		waits = []Wait{Stuck}
@@ -110,10 +120,6 @@ func (r *runner) skip(m Operate) {
 		}
 		t.Spins = 0
 		t.goTo(step.Next, r.Now)
-	}
-	stuck := slices.ContainsFunc(r.Threads, func(t *Thread) bool { return t.Wait == Stuck && !t.Halted })
-	if r.Status == Failed && !stuck {
-		r.revive()
 	}
 }
 
