@@ -4,6 +4,9 @@ kind: hook
 name: alertmanager
 token: ${secrets.ALERTMANAGER_TOKEN}
 type: '"alertmanager." + body.status'
+# A resolution that is posted twice is one event. A firing has no id: see the README.
+id: |
+  body.status == "resolved" ? join([body.groupKey, body.alerts[0].fingerprint, body.alerts[0].endsAt], " ") : nil
 payload: |
   {
     group: body.groupKey,

@@ -50,6 +50,17 @@ func startAlertmanager(c client, token string) client {
 	return client{}
 }
 
+func TestAlertmanagerExampleSendsOneAllClearForARepeat(t *testing.T) {
+	const token = "a-token-for-alertmanager"
+	t.Setenv("BATON_SECRET_ALERTMANAGER_TOKEN", token)
+	c := open(t, baton.Options{Dir: "../../examples/alertmanager"})
+	for _, ends := range []string{"2027-01-01T10:00:00Z", "2027-01-01T10:00:00Z", "2027-01-01T11:00:00Z"} {
+		body := fmt.Sprintf(`{"status": "resolved", "groupKey": %q, "alerts": [{"fingerprint": "a1", "endsAt": %q}]}`, `{}:{alertname="DiskFull"}`, ends)
+		c.equal(c.do("POST /hooks/alertmanager?token="+token, body).status/100, 2)
+	}
+	c.equal(len(ok[api.List[api.Run]](c, "GET runs?name=all-clear", "").Items), 2)
+}
+
 func TestAlertmanagerExample(t *testing.T) {
 	const token = "a-token-for-alertmanager"
 	t.Setenv("BATON_SECRET_ALERTMANAGER_TOKEN", token)
