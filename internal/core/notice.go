@@ -46,7 +46,7 @@ type Telling struct {
 	Resent bool `cbor:"10,keyasint,omitempty"`
 	// AckedBy is who acknowledged the notice.
 	AckedBy string `cbor:"11,keyasint,omitempty"`
-	// HasTurn is true while it is delayed by the limit, and Turn is its place in the line, until it is called.
+	// HasTurn is true while it is delayed by the limit, and Turn is its place in the line.
 	HasTurn bool  `cbor:"13,keyasint,omitempty"`
 	Turn    Place `cbor:"16,keyasint,omitempty"`
 	// Doubted lists the channels that may have sent it and cannot tell a repeat. It is replaced, never changed.

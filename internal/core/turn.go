@@ -21,17 +21,21 @@ func (r *runner) leaveTurn() {
 	}
 }
 
-// callTurn wakes the first delayed message, whose own timer is late if any before it have left.
-// One that is paused only loses its place, and the window's task then comes for the next.
+// callTurn makes the first delayed message due, since its own timer is late if any before it have left.
+// It is not run in this change, so that trouble in one run cannot stop the line.
 func (tx *tx) callTurn(key Key) {
-	line := &edit[Window](tx, key).Delayed
+	w := edit[Window](tx, key)
 	var first []ID
-	for first == nil && line.Front <= line.Back {
+	for line := &w.Delayed; first == nil && line.Front <= line.Back; {
 		first = line.stretch(tx, turnLine(key), line.Front, line.Front)
 	}
-	r := tx.resume(first[0])
-	r.leaveTurn()
+	r := tx.open(first[0])
 	if t := r.Threads[0]; t.Wait == PutOff {
-		t.Wait, t.Due = Ready, 0
+		t.Due = min(t.Due, tx.Now)
+	}
+	if r.frozen() { // It loses its place, and the window's task comes for the next.
+		r.leaveTurn()
+	} else { // The run sets the true time when it wakes, unless it is stopped first.
+		w.Opens = tx.Now.Add(time.Second)
 	}
 }
