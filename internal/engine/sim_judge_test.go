@@ -223,7 +223,7 @@ func (j *judge) followRun(before, run *core.Run) {
 	case before == nil:
 		j.runs = append(j.runs, run.ID)
 		if !run.Telling.Resent {
-			j.once("run", run.Event, j.lives[run.EventKey()], run.Name, run.Key, run.Part, run.Receiver, run.State)
+			j.once("run", run.Event, j.lives[run.EventKey()], run.Name, run.Key, run.Part, run.Receiver, run.State, run.Telling.Contents)
 		}
 		if run.Kind != program.NotificationKind && run.Revision != j.db.catalog().Revision {
 			j.violate(runsKeepTheirVersion, "run %s starts on revision %d, after the save of %d", run.ID, run.Revision, j.db.catalog().Revision)
