@@ -50,6 +50,7 @@ func document(doc *spec.Document, version, revision int64, restored bool) (*Unit
 	case *spec.Target:
 		c.unit.Program = c.target(body)
 	}
+	c.checkNumberTyping(doc)
 	c.noteVarUses()
 	c.unit.Broken = len(c.Problems) > 0
 	return c.unit, c.Problems

@@ -115,6 +115,13 @@ func TestProblems(t *testing.T) {
 		{"typing", "write ${", step("fail: 订单 §$｛payload.id｝")},
 		{"typing", "write ${", step("fail: '§＄{item}'")},
 		{"typing", "write ${", step("fail: ￥${payload.n} ￥{9.50} §￥｛payload.id｝")},
+		{"typing", "comma", step("set: {amount: 1,§000}")},
+		{"typing", "comma", step("set: {a: {b: -12,§345.60, c: 1}}")},
+		{"typing", "comma", step("set: {text: 共1,§500元}")},
+		{"typing", "comma", step("set: {a: [1,§000]}")},
+		{"cron", "L for the last", head + "on: {cron: §0 0 15W * *}"},
+		{"cron", "L for the last", head + "on: {cron: §0 0 * * FRI#3}"},
+		{"time", `with ":"`, "kind: notification\nname: n\nbody: x\nchannels: [inbox]\nquiet: {from: §22：00, to: '08:00', zone: UTC}"},
 		{"expression", "", step("fail: 订单 ${1 + §nope}")},
 		{"expression", "", step(`fail: "a\n\"b\" \u00e9 ${§nope}"`)},
 		{"expression", "", step("fail: 'it''s ${§nope}'")},
@@ -179,6 +186,22 @@ func checkProblems(t *testing.T, cases []problem) {
 		if len(problems) != 1 || problems[0].Pos != want || problems[0].Code != c.code || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("%s\n got %v\nwant %s at %s, saying %s", c.text, err, c.code, want, c.says)
 		}
+	}
+}
+
+func TestCommasThatSplitNoNumber(t *testing.T) {
+	if _, err := compile.Sources(head + `steps: [{id: a, set: {a: [1,2,100,0,0.5], b: [010,020], c: [1, 000], d: {x: 1,200: ok,y: 1,404: }, e: "1,000"}}]`); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestAStoredVersionKeepsItsSplitNumber(t *testing.T) {
+	docs, problems := spec.Parse(spec.Limits{}, spec.File{Text: []byte(head + "steps: [{id: a, set: {b: {amount: 1,000}}}]")})
+	if len(problems) == 0 {
+		_, problems = compile.Restore(docs[0], 1, 1)
+	}
+	if len(problems) > 0 {
+		t.Error(problems)
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 )
 
 // Leap days can be eight years apart.
-var cronParser = cron.MustNewParser(cron.SecondOptional | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom).
+var cronParser = cron.MustNewParser(cron.SecondOptional | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom | cron.DomL).
 	WithMaxSearchYears(9)
 
 func (c *compiler) zone(t spec.Text) *time.Location {
@@ -50,6 +50,9 @@ func parseCron(text string, zone *time.Location) (next func(time.Time) time.Time
 		return nil, errors.New("the time zone goes in zone")
 	}
 	parsed, err := cronParser.Parse("TZ=UTC " + text)
+	if err != nil && strings.Contains(err.Error(), " option") { // the library's, which a user cannot set
+		return nil, errors.New("the forms with W, H and # are not supported; a field takes numbers, names, lists, ranges and steps, and the day also L for the last of the month")
+	}
 	if err != nil {
 		return nil, err
 	}

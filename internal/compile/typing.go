@@ -25,3 +25,14 @@ func (c *compiler) checkTemplateTyping(n *spec.Node) {
 		c.Add(n.PosAt(at[0]), "typing", "a full-width character keeps this from being an expression", "write ${ and } in ASCII")
 	}
 }
+
+func (c *compiler) checkNumberTyping(doc *spec.Document) {
+	root, ok := doc.Body.(interface{ SplitNumbers() []*spec.Node })
+	if !ok || c.unit.restored {
+		return
+	}
+	for _, tail := range root.SplitNumbers() {
+		c.Add(tail.Pos(), "typing", "inside { } or [ ] a comma ends the value, so "+spec.Quote(tail.Text)+" is cut off the number before it",
+			"write the number without commas, or put it in quotes; between two items, put a space after the comma")
+	}
+}

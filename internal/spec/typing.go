@@ -3,6 +3,7 @@ package spec
 import (
 	"regexp"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -45,12 +46,17 @@ func lineHint(line string) (hint string, column int) {
 	return "", 0
 }
 
+// innerColon matches a full-width colon in a time or a URL, where no space may follow it.
+var innerColon = regexp.MustCompile(`(\b|\dT)\d+：\d|：//`)
+
 // TypingHint names a character in refused text that an editor or an input
 // method has likely swapped in. It returns "" if there is none.
 func TypingHint(text string) string {
 	switch {
 	case strings.ContainsAny(text, smartQuotes):
 		return hintSmartQuotes
+	case innerColon.MatchString(text):
+		return `replace the full-width colon "：" with ":"`
 	case strings.Contains(text, "："):
 		return hintColon
 	case strings.ContainsAny(text, oddSpaces):
@@ -87,6 +93,34 @@ func (p *parser) checkPlain(n *Node) {
 	case wideColon.MatchString(n.Text) && n.startsLine():
 		p.Add(n.Pos(), "typing", "YAML reads this line as text, not as a field", hintColon+", or "+hintQuotes)
 	}
+}
+
+// thousands matches a group of digits that no list would hold by itself.
+var thousands = regexp.MustCompile(`^0\d\d(\.\d+)?$`)
+
+// SplitNumbers finds where a comma has cut a number in two, as in {amount: 1,000}
+// or [1,000]. Parse lets them pass, since it reads stored versions too.
+func (n *Node) SplitNumbers() (tails []*Node) {
+	for i, item := range n.Items {
+		if i > 0 && n.Items[i-1].Type == NumberType && item.continuesNumber() && thousands.MatchString(item.Text) {
+			tails = append(tails, item)
+		}
+		tails = append(tails, item.SplitNumbers()...)
+	}
+	for i, f := range n.Fields {
+		if i > 0 && n.Fields[i-1].Value.Type != NullType && f.Value.Type == NullType &&
+			f.Key.continuesNumber() && n.source.at(f.Key.locate(len(f.Key.Text))) != ':' {
+			tails = append(tails, f.Key)
+		}
+		tails = append(tails, f.Value.SplitNumbers()...)
+	}
+	return tails
+}
+
+// continuesNumber reports whether n begins with a digit, right after a digit and a comma.
+func (n *Node) continuesNumber() bool {
+	digit := func(offset int) bool { return unicode.IsDigit(n.source.at(n.start + offset)) }
+	return n.start >= 2 && digit(-2) && n.source.at(n.start-1) == ',' && digit(0)
 }
 
 func (n *Node) startsLine() bool {
