@@ -3,7 +3,6 @@ package intake
 import (
 	"bufio"
 	"bytes"
-	"encoding/csv"
 	"errors"
 	"io"
 	"iter"
@@ -17,52 +16,41 @@ import (
 	"baton.example/baton/internal/core"
 )
 
-const (
-	// rowBytes bounds a row, so that a quote left open does not take in the whole file.
-	rowBytes = 64 << 10
-	// maxTitleRows is how far down a header may stand.
-	maxTitleRows = 10
-)
+// maxTitleRows is how far down a header may stand.
+const maxTitleRows = 10
 
 // Blocklist reads one address a line, or CSV of an address and a reason, with or without a header.
 // An error is the last thing it yields, and says that the rest cannot be read.
 func Blocklist(file io.Reader, region string) iter.Seq2[Line[core.Block], error] {
 	return func(yield func(Line[core.Block], error) bool) {
-		bounded := &io.LimitedReader{R: asUTF8(file), N: rowBytes}
-		text := bufio.NewReader(bounded)
-		start, _ := text.Peek(text.Size())
+		text := bufio.NewReaderSize(asUTF8(file), rowBytes)
+		start, _ := text.Peek(4096)
 		if bytes.Contains(start, []byte("\r")) && !bytes.Contains(start, []byte("\n")) {
 			yield(Line[core.Block]{}, invalid("the lines end in CR alone: save the file as CSV UTF-8"))
 			return
 		}
-		rows := csv.NewReader(text)
-		rows.Comma, rows.FieldsPerRecord, rows.ReuseRecord = separator(string(start)), -1, true
-		rows.TrimLeadingSpace = rows.Comma != '\t'
-		layout, line := columns{reason: 1, width: 2}, Line[core.Block]{}
+		layout := columns{reason: 1, width: 2}
+		rows := rows{text: text, comma: separator(string(start)), isEntry: func(cells []string) bool { return layout.isEntry(cells, region) }}
 		// The first rows wait here until it is clear that no header follows them.
 		var held []Line[core.Block]
-		for ; ; bounded.N = rowBytes {
-			cells, err := rows.Read()
-			over := errors.Is(err, io.EOF)
-			switch {
-			case bounded.N == 0:
-				err = tooLarge("the row after line %d is longer than the limit of %d bytes", line.Number, rowBytes)
-			case over:
-				err = nil
-			case err != nil:
-				err = within("the file cannot be read as CSV", err)
-			default:
-				line.Number, _ = rows.FieldPos(0)
+		for {
+			line := Line[core.Block]{Number: rows.read + 1}
+			cells, err := rows.next()
+			if err == nil {
 				cells, err = layout.sift(cells)
 			}
-			if err != nil {
+			over := errors.Is(err, io.EOF)
+			switch {
+			case errors.Is(err, errOpenQuote):
+				line.Err = err
+				held = append(held, line)
+			case err != nil && !over:
 				yield(line, err)
 				return
-			}
-			if len(cells) > 0 {
+			case len(cells) > 0:
 				line.Message, line.Err = layout.read(cells, region)
 				held = append(held, line)
-			} else if layout.settled {
+			case layout.settled:
 				for i := range held {
 					held[i].Err = invalid("it stands above the header")
 				}
@@ -80,14 +68,6 @@ func Blocklist(file io.Reader, region string) iter.Seq2[Line[core.Block], error]
 			}
 		}
 	}
-}
-
-// separator returns the first one in a file. Spreadsheets choose it by the user's locale.
-func separator(start string) rune {
-	if i := strings.IndexAny(start, ",;\t"); i >= 0 {
-		return rune(start[i])
-	}
-	return ','
 }
 
 var (
@@ -111,6 +91,10 @@ type columns struct {
 func (c *columns) sift(cells []string) ([]string, error) {
 	for i := range cells {
 		cells[i] = strings.TrimFunc(cells[i], func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
+		// This formula is how Excel keeps a number as text.
+		if text, ok := strings.CutPrefix(cells[i], `="`); ok && strings.HasSuffix(text, `"`) {
+			cells[i] = strings.TrimSuffix(text, `"`)
+		}
 	}
 	for len(cells) > 0 && cells[len(cells)-1] == "" {
 		cells = cells[:len(cells)-1]
@@ -142,6 +126,15 @@ func looksLikeData(cell string) bool {
 	return strings.ContainsAny(cell, "0123456789@") && !strings.ContainsFunc(cell, unicode.IsSpace)
 }
 
+// isEntry reports whether a line has a phone number or email address in its place, or an id and more columns.
+func (c columns) isEntry(cells []string, region string) bool {
+	if c.address >= len(cells) {
+		return false
+	}
+	cell := strings.Trim(cells[c.address], "\"= \t\r\n")
+	return isAddress(cell, region) || len(cells) > 1 && looksLikeData(cell)
+}
+
 // read refuses a row that would block something other than what its writer meant.
 func (c columns) read(cells []string, region string) (block core.Block, err error) {
 	cell := func(i int) string {
@@ -167,7 +160,7 @@ func (c columns) read(cells []string, region string) (block core.Block, err erro
 		_, err = address.Phone(text, region)
 	case text == "":
 		err = invalid("column %d, which is for the address, is empty", c.address+1)
-	case !strings.ContainsFunc(text, isAlphanumeric) || strings.ContainsFunc(text, unicode.IsSpace) || strings.ContainsAny(text, ",;，；、"):
+	case !strings.ContainsFunc(text, isAlphanumeric) || strings.ContainsFunc(text, unicode.IsSpace) || strings.ContainsAny(text, `,;，；、"`):
 		err = invalid("%.80q is not one id, email address, or phone number in region %s", text, region)
 	}
 	if err == nil && isAddress(block.Reason, region) {

@@ -22,7 +22,15 @@ func TestBlocklistFiles(t *testing.T) {
 		"u7\ru8\r":                                                                            "stop",
 		"reason\nfraud":                                                                       "stop",
 		"id,phone\n1,13800000000":                                                             "stop",
-		"u7\n\"" + strings.Repeat("u8\n", rowBytes):                                           "u7=; stop",
+		"u7\n" + strings.Repeat("u", rowBytes+1):                                              "u7=; stop",
+
+		"13700000001,用户说\"别发了\"\n13700000002,x\n":              `+8613700000001=用户说"别发了"; +8613700000002=x`,
+		"=\"13800009999\",a\nu8,\"no\" he said":                `+8613800009999=a; u8="no" he said`,
+		"u7,\"open\nu8,b\n\nu9,\"c\"\nu1\"\nu2,\"":             "line 1; u8=b; u9=c; line 5; line 6",
+		"u7,\"open\n13700000002\nu9,shut\"\n":                  `line 1; +8613700000002=; u9=shut"`,
+		"u7,\"open\nu8,shut\"\n":                               `line 1; u8=shut"`,
+		"u7,\"two \"\"long\"\"\r\nlines, really\"\r\n+1\r\nu8": "u7=two \"long\"\nlines, really; line 3; u8=",
+		"\"u7\n" + strings.Repeat("\n", 2*rowBytes) + "u8":     "line 1; u8=",
 	} {
 		var got []string
 		for line, err := range Blocklist(strings.NewReader(file), "CN") {
