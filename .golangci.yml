@@ -38,7 +38,7 @@ linters:
       rules:
         values:
           list-mode: lax
-          files: ["**/internal/expr/*.go", "**/internal/topic/*.go", "!$test"]
+          files: ["**/internal/expr/*.go", "**/internal/topic/*.go", "**/internal/charset/*.go", "!$test"]
           deny:
             - {pkg: baton.example/baton, desc: imports point inward}
         action:
@@ -126,6 +126,7 @@ linters:
             - baton.example/baton/internal/topic
             - baton.example/baton/internal/program
             - baton.example/baton/internal/core
+            - baton.example/baton/internal/charset
             - baton.example/baton/internal/secret
           deny:
             - {pkg: baton.example/baton, desc: imports point inward}

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"os"
 	"time"
+
+	"baton.example/baton/internal/intake"
 )
 
 // bodyLimit is the most bytes in a request's body, and the flag that sets it.
@@ -44,6 +46,15 @@ func readBody(r *http.Request, limit bodyLimit) (body []byte, err error) {
 
 func (s *Server) readRequest(r *http.Request) ([]byte, error) {
 	return readBody(r, s.requestLimit())
+}
+
+// readText is readRequest for a body that may declare a charset.
+func (s *Server) readText(r *http.Request) ([]byte, error) {
+	body, err := s.readRequest(r)
+	if err != nil {
+		return nil, err
+	}
+	return intake.Text(r.Header.Get("Content-Type"), body)
 }
 
 // patientBody moves the connection's deadlines on at each read.

@@ -70,7 +70,7 @@ func senderOf(caller auth.Caller) core.Sender {
 }
 
 func (s *Server) fire(r *http.Request, caller auth.Caller) (any, error) {
-	body, err := s.readRequest(r)
+	body, err := s.readText(r)
 	if err != nil {
 		return nil, err
 	}

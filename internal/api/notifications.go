@@ -29,7 +29,7 @@ func (s *Server) notificationRoutes() {
 }
 
 func (s *Server) notify(r *http.Request, _ auth.Caller) (any, error) {
-	body, err := s.readRequest(r)
+	body, err := s.readText(r)
 	if err != nil {
 		return nil, err
 	}

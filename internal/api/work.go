@@ -82,7 +82,7 @@ func (s *Server) poll(r *http.Request, caller auth.Caller) (any, error) {
 	if err := s.mayServe(caller, r.PathValue("name")); err != nil {
 		return nil, err
 	}
-	body, err := s.readRequest(r)
+	body, err := s.readText(r)
 	if err != nil {
 		drain(r.Body)
 		return nil, err

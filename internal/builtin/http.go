@@ -65,7 +65,14 @@ func (c caller) call(ctx context.Context, call action.Call) (any, error) {
 		failure.Output = output
 		return nil, failure
 	}
-	if output["body"], err = bodyOf(content, c.limits); err != nil {
+	if len(content) <= c.limits.EventBytes { // or it was cut off, and must still look too large
+		content, err = TextOf(response.Header, content)
+	}
+	// The status of a failure says enough without its text.
+	if err == nil || response.StatusCode/100 != 2 {
+		output["body"], err = BodyOf(content, c.limits)
+	}
+	if err != nil {
 		err = fmt.Errorf("%s answered %d, but %w", host, response.StatusCode, err)
 		return nil, &action.Error{Err: err, Unknown: true, Output: output}
 	}

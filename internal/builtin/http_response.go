@@ -2,11 +2,13 @@ package builtin
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
 
+	"baton.example/baton/internal/charset"
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/expr"
 )
@@ -36,9 +38,24 @@ func ReadBody(response *http.Response, limit int) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(response.Body, int64(limit)+1))
 }
 
-// bodyOf gives JSON as its value and anything else as text. It ignores the
-// content type, which targets often get wrong.
-func bodyOf(content []byte, limits core.Limits) (any, error) {
+// TextOf reads an answer's content by the charset in its header.
+func TextOf(header http.Header, content []byte) ([]byte, error) {
+	// The transport drops this header once it has undone gzip. Some servers put a charset there.
+	if coding := header.Get("Content-Encoding"); coding != "" && len(content) > 0 {
+		if !strings.EqualFold(coding, "identity") && !strings.EqualFold(coding, "none") && !charset.Known(coding) {
+			return nil, fmt.Errorf("its Content-Encoding is %.80q, which was not asked for", coding)
+		}
+	}
+	text, err := charset.Decode(charset.Of(header.Get("Content-Type")), content)
+	if errors.Is(err, charset.ErrDamaged) {
+		return text, nil // as with UTF-8, a character that is cut short must not undo a call
+	}
+	return text, err
+}
+
+// BodyOf gives JSON as its value and anything else as text. It ignores the
+// media type, which targets often get wrong.
+func BodyOf(content []byte, limits core.Limits) (any, error) {
 	if len(content) > limits.EventBytes {
 		return nil, fmt.Errorf("its body is too large; the limit for a response is %d bytes (--max-event-size)", limits.EventBytes)
 	}

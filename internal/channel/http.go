@@ -70,6 +70,9 @@ func (m *message) request(ctx context.Context, method, address string, header ht
 	defer func() { _ = response.Body.Close() }()
 	// A broken body will not parse as a success, and the status still counts.
 	content, _ := builtin.ReadBody(response, maxAnswer)
+	if text, err := builtin.TextOf(response.Header, content); err == nil {
+		content = text
+	}
 	return &answer{response: response, host: request.URL.Host, body: content, to: m}, nil
 }
 

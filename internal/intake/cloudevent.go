@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"baton.example/baton/internal/charset"
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/expr"
 )
@@ -52,31 +53,38 @@ func (f *fields) cloudEvent(limits core.Limits) (core.Event, error) {
 		return event, invalid("data_base64 is not base64")
 	}
 	contentType, _ := scalar(f.dataContentType).(string)
-	event.Data, err = cloudData(contentType, content, limits)
+	event.Data, err = cloudData(contentType, charset.Of(contentType), content, limits)
 	return event, err
 }
 
 // binaryCloudEvent reads the binary mode, where the transport's headers hold
 // the attributes and the body is the data.
-func binaryCloudEvent(attribute func(name string) any, contentType string, body []byte, limits core.Limits) (core.Event, error) {
+func binaryCloudEvent(attribute func(name string) any, contentType, declared string, body []byte, limits core.Limits) (core.Event, error) {
 	event, err := newCloudEvent(attribute("specversion"), attribute("id"), attribute("type"), attribute("source"), attribute("time"))
 	if err == nil {
 		event.Cause.Span = spanIn(attribute("traceparent"))
-		event.Data, err = cloudData(contentType, body, limits)
+		event.Data, err = cloudData(contentType, declared, body, limits)
 	}
 	return event, err
 }
 
 // cloudData gives data of any media type as JSON: itself, a string of its
-// text, or a string of its bytes in base64.
-func cloudData(contentType string, content []byte, limits core.Limits) ([]byte, error) {
+// text, or a string of its bytes in base64. declared is its charset.
+func cloudData(contentType, declared string, content []byte, limits core.Limits) (_ []byte, err error) {
 	if err := checkSize("data", content, limits); err != nil || len(content) == 0 {
 		return nil, err
 	}
-	media, json := mediaType(contentType), trim(content)
+	media := mediaType(contentType)
 	unlabelled := media == "" || media == formMedia // what curl sends when told nothing
-	switch {
-	case strings.HasSuffix(media, "/json") || strings.HasSuffix(media, "+json"),
+	isJSON := strings.HasSuffix(media, "/json") || strings.HasSuffix(media, "+json")
+	// Frameworks put a charset on images too.
+	if isJSON || unlabelled || strings.HasPrefix(media, "text/") || strings.HasSuffix(media, "xml") {
+		if content, err = textIn(declared, "data", content); err != nil {
+			return nil, err
+		}
+	}
+	switch json := trim(content); {
+	case isJSON,
 		unlabelled && (opensWith(json, '{') || opensWith(json, '[') || expr.Validate(json, 0) == nil):
 		return checkJSON("data", json, limits)
 	case media == "application/octet-stream" || !utf8.Valid(content):

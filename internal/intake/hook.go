@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"baton.example/baton/internal/charset"
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/expr"
 	"baton.example/baton/internal/program"
@@ -15,7 +16,7 @@ const formMedia = "application/x-www-form-urlencoded"
 
 // Hook reads a call to a hook, once [Verify] has passed it. The body is JSON or a form.
 func Hook(hook *program.Hook, vars map[string]any, header http.Header, body []byte, limits core.Limits) (core.Event, error) {
-	data, err := hookBody(mediaType(header.Get("Content-Type")), trim(body), limits)
+	data, err := hookBody(header.Get("Content-Type"), body, limits)
 	if err != nil {
 		return core.Event{}, err
 	}
@@ -43,15 +44,25 @@ func Hook(hook *program.Hook, vars map[string]any, header http.Header, body []by
 
 // hookBody returns the body as JSON. Senders label JSON as a form when they
 // set no content type, so an opening bracket counts for more than the label.
-func hookBody(media string, body []byte, limits core.Limits) ([]byte, error) {
+func hookBody(contentType string, raw []byte, limits core.Limits) ([]byte, error) {
+	media, body := mediaType(contentType), trim(raw)
 	switch {
 	case len(body) == 0:
 		return nil, nil
 	case strings.HasPrefix(media, "multipart/"):
 		return nil, invalid("the body must be JSON or %s, not multipart", formMedia)
 	case media != formMedia || opensWith(body, '{') || opensWith(body, '['):
-		return checkJSON("the body", body, limits)
+		text, err := Text(contentType, raw)
+		if err != nil {
+			return nil, err
+		}
+		return checkJSON("the body", trim(text), limits)
 	}
+	return formBody(charset.Of(contentType), body, limits)
+}
+
+// formBody applies the charset to each name and value, since percent-encoding hides their bytes.
+func formBody(declared string, body []byte, limits core.Limits) ([]byte, error) {
 	if err := checkSize("the body", body, limits); err != nil {
 		return nil, err
 	}
@@ -62,18 +73,34 @@ func hookBody(media string, body []byte, limits core.Limits) ([]byte, error) {
 	}
 	object := make(map[string]any, len(form))
 	for name, texts := range form {
+		if name, err = formText(declared, name, name); err != nil {
+			return nil, err
+		}
 		values := make([]any, len(texts))
 		for i, text := range texts {
-			if !utf8.ValidString(name) || !utf8.ValidString(text) {
-				return nil, invalid("the form field %.80q is not UTF-8 text", name)
+			if values[i], err = formText(declared, name, text); err != nil {
+				return nil, err
 			}
-			values[i] = text
 		}
 		if object[name] = values; len(values) == 1 {
 			object[name] = values[0]
 		}
 	}
 	return expr.Encode(object), nil
+}
+
+func formText(declared, field, raw string) (string, error) {
+	if !charset.IsUTF8(declared) {
+		text, err := charset.Decode(declared, []byte(raw))
+		if err != nil {
+			return "", invalid("the form field %.80q: %v", field, err)
+		}
+		raw = string(text)
+	}
+	if !utf8.ValidString(raw) {
+		return "", invalid("the form field %.80q is not UTF-8 text", field)
+	}
+	return raw, nil
 }
 
 // hookHeaders leaves out credentials, so that no mapping can store them.

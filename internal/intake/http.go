@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"baton.example/baton/internal/charset"
 	"baton.example/baton/internal/core"
 )
 
@@ -20,10 +21,16 @@ func HTTP(header http.Header, body []byte, limits core.Limits, maxEvents int) (e
 	cloud := strings.HasPrefix(media, cloudMedia)
 
 	var event core.Event
+	binary := !cloud && (header.Get("Ce-Specversion") != "" || header.Get("Ce-Type") != "")
+	if !binary {
+		if body, err = Text(contentType, body); err != nil {
+			return nil, false, err
+		}
+	}
 	switch json := trim(body); {
-	case !cloud && (header.Get("Ce-Specversion") != "" || header.Get("Ce-Type") != ""):
+	case binary:
 		attribute := func(name string) any { return headerText(header.Get("Ce-" + name)) }
-		event, err = binaryCloudEvent(attribute, contentType, body, limits)
+		event, err = binaryCloudEvent(attribute, contentType, charset.Of(contentType), body, limits)
 	case opensWith(json, '['):
 		events, err = readList(json, cloud, limits, maxEvents)
 		return events, true, err

@@ -130,3 +130,19 @@ func TestDamagedRequestsGiveAnErrorOrValidData(t *testing.T) {
 		}
 	})
 }
+
+func TestARequestIsReadInItsCharset(t *testing.T) {
+	const gbk = "\"\xd6\xa3\xce\xb0\""
+	for _, c := range []struct {
+		header     http.Header
+		body, want string
+	}{
+		{header("Content-Type: application/json; charset=GBK"), `{"type":"t","data":` + gbk + `}`, `api||t|0|"郑伟"`},
+		{header("Content-Type: application/json; charset=ISO-8859-1"), `[{"type":"t","data":"郑伟"}]`, `api||t|0|"郑伟"`},
+		{header("Content-Type: application/json; charset=GBK", "Ce-Specversion: 1.0", "Ce-Id: 1", "Ce-Source: s", "Ce-Type: t"), gbk, `s|1|t|0|"郑伟"`},
+		{header(), `{"specversion":"1.0","id":"1","source":"s","type":"t","datacontenttype":"text/plain;charset=GBK","data_base64":"1qM="}`, `s|1|t|0|"郑"`},
+	} {
+		events, _, err := intake.HTTP(c.header, []byte(c.body), limits, 1)
+		expect(t, show(append(events, core.Event{})[0], err), c.want)
+	}
+}

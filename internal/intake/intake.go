@@ -13,6 +13,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"baton.example/baton/internal/charset"
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/expr"
 )
@@ -88,6 +89,19 @@ func checkJSON(what string, json []byte, limits core.Limits) ([]byte, error) {
 		return nil, nil
 	}
 	return json, nil
+}
+
+// Text returns a request's body as UTF-8, by the charset in its Content-Type.
+func Text(contentType string, body []byte) ([]byte, error) {
+	return textIn(charset.Of(contentType), "the body", body)
+}
+
+func textIn(declared, what string, content []byte) ([]byte, error) {
+	text, err := charset.Decode(declared, content)
+	if err != nil {
+		return nil, within(what, err)
+	}
+	return text, nil
 }
 
 // trim drops a byte order mark, and the white space around a JSON value.

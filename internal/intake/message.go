@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"baton.example/baton/internal/charset"
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/expr"
 	"baton.example/baton/internal/program"
@@ -18,6 +19,7 @@ import (
 type Delivery struct {
 	ID, RoutingKey, Exchange   string
 	ContentType, CorrelationID string
+	ContentEncoding            string
 	Type, AppID                string
 	Timestamp                  time.Time
 	// Headers holds values, as package expr defines them.
@@ -35,7 +37,7 @@ func Message(broker *program.Broker, vars map[string]any, raw core.RawMessage, l
 	d := Delivery{
 		ID: text("id"), RoutingKey: text("routing_key"), Exchange: text("exchange"),
 		ContentType: text("content_type"), CorrelationID: text("correlation_id"),
-		Type: text("type"), AppID: text("app_id"), Body: raw.Body,
+		Type: text("type"), AppID: text("app_id"), ContentEncoding: text("content_encoding"), Body: raw.Body,
 	}
 	d.Headers, _ = envelope["headers"].(map[string]any)
 	d.Timestamp, _ = time.Parse(time.RFC3339, text("timestamp")) // zero if there is none
@@ -54,14 +56,19 @@ func (d *Delivery) Event(broker *program.Broker, vars map[string]any, limits cor
 }
 
 func (d *Delivery) read(broker *program.Broker, vars map[string]any, limits core.Limits) (core.Event, error) {
-	if strings.HasPrefix(mediaType(d.ContentType), cloudMedia) {
-		return readObject(trim(d.Body), true, limits)
+	structured := strings.HasPrefix(mediaType(d.ContentType), cloudMedia)
+	if !structured && d.cloudAttribute("specversion") != nil {
+		return binaryCloudEvent(d.cloudAttribute, d.ContentType, d.charset(), d.Body, limits)
 	}
-	if d.cloudAttribute("specversion") != nil {
-		return binaryCloudEvent(d.cloudAttribute, d.ContentType, d.Body, limits)
+	text, err := textIn(d.charset(), "the body", d.Body)
+	if err != nil {
+		return core.Event{}, err
+	}
+	if structured {
+		return readObject(trim(text), true, limits)
 	}
 
-	data, err := checkJSON("the body", trim(d.Body), limits)
+	data, err := checkJSON("the body", trim(text), limits)
 	if err != nil {
 		return core.Event{}, err
 	}
@@ -86,6 +93,18 @@ func (d *Delivery) read(broker *program.Broker, vars map[string]any, limits core
 	}
 	return event, checkNames(&event)
 }
+
+// charset is in the content type, or else in the content encoding, where Spring and Celery put it.
+func (d *Delivery) charset() string {
+	declared := charset.Of(d.ContentType)
+	if declared == "" && !slices.ContainsFunc(noCharset, func(name string) bool { return strings.EqualFold(name, d.ContentEncoding) }) {
+		return d.ContentEncoding
+	}
+	return declared
+}
+
+// noCharset lists the content encodings that say only that the bytes are as they were written.
+var noCharset = []string{"identity", "none", "binary", "8bit"}
 
 // Reject returns the input that keeps the message as a dead letter, for [Message] to read again.
 // fresh is an id that nothing else has, for a message that cannot be told from another by itself.
@@ -128,7 +147,7 @@ func (d *Delivery) envelope() map[string]any {
 	envelope := map[string]any{
 		"id": orNull(d.ID), "routing_key": d.RoutingKey, "exchange": d.Exchange, "headers": d.Headers,
 		"content_type": orNull(d.ContentType), "correlation_id": orNull(d.CorrelationID),
-		"timestamp": nil, "type": orNull(d.Type), "app_id": orNull(d.AppID),
+		"timestamp": nil, "type": orNull(d.Type), "app_id": orNull(d.AppID), "content_encoding": orNull(d.ContentEncoding),
 	}
 	if d.dated() {
 		envelope["timestamp"] = core.TimeOf(d.Timestamp).String()

@@ -16,7 +16,7 @@ func deliveryOf(d *amqp.Delivery) intake.Delivery {
 	return intake.Delivery{
 		ID: textOf(d.MessageId), RoutingKey: d.RoutingKey, Exchange: d.Exchange,
 		ContentType: d.ContentType, CorrelationID: textOf(d.CorrelationId), Type: d.Type, AppID: d.AppId,
-		Timestamp: d.Timestamp, Headers: objectOf(d.Headers), Body: d.Body,
+		ContentEncoding: d.ContentEncoding, Timestamp: d.Timestamp, Headers: objectOf(d.Headers), Body: d.Body,
 	}
 }
 
