@@ -13,6 +13,12 @@ import (
 	"baton.example/baton/internal/expr"
 )
 
+// CheckHTTP returns the error with which the http action would refuse a call, and sends nothing.
+func CheckHTTP(call action.Call) error {
+	_, err := newRequest(context.Background(), call)
+	return err
+}
+
 // newRequest builds a call's request. Its errors quote no value, since any may hold a secret.
 func newRequest(ctx context.Context, call action.Call) (*http.Request, error) {
 	header, err := headerOf(call)

@@ -32,6 +32,7 @@ func init() {
 		Destination: "url",
 		Origins:     []string{aliyunOrigin},
 		open:        openAliyun,
+		vet:         vetAliyun,
 	})
 }
 
@@ -54,10 +55,7 @@ func openAliyun(s settings) (sendFunc, error) {
 		return nil, errURL
 	}
 	return func(ctx context.Context, m *message) (string, error) {
-		query, err := aliyunQuery(s, m)
-		if err != nil {
-			return "", err
-		}
+		query := aliyunQuery(s, m)
 		signed := map[string]string{
 			"host": endpoint.Host, "x-acs-action": "SendSms", "x-acs-version": "2017-05-25", "x-acs-content-sha256": hashHex(nil),
 			"x-acs-date": time.Now().UTC().Format(time.RFC3339), "x-acs-signature-nonce": rand.Text(),
@@ -80,26 +78,32 @@ func openAliyun(s settings) (sendFunc, error) {
 	}, nil
 }
 
-func aliyunQuery(s settings, m *message) (string, error) {
+func vetAliyun(m *message) error {
+	fields, ok := m.with["params"].(object)
+	if !ok && m.with["params"] != nil {
+		return errors.New("params must be an object of the template's variables")
+	}
+	for name, value := range fields {
+		if value == nil {
+			return fmt.Errorf("params.%s is null", name)
+		}
+	}
+	return nil
+}
+
+func aliyunQuery(s settings, m *message) string {
 	query := url.Values{
 		"PhoneNumbers": {strings.TrimPrefix(m.address, "+")}, "SignName": {s["sign_name"]},
 		"TemplateCode": {text(m.with["template"])}, "OutId": {m.key},
 	}
-	if given := m.with["params"]; given != nil {
-		fields, ok := given.(object)
-		if !ok {
-			return "", errors.New("params must be an object of the template's variables")
-		}
+	if fields, given := m.with["params"].(object); given {
 		params := object{}
 		for name, value := range fields {
-			if value == nil {
-				return "", fmt.Errorf("params.%s is null", name)
-			}
 			params[name] = text(value)
 		}
 		query.Set("TemplateParam", string(expr.Encode(params)))
 	}
-	return strings.ReplaceAll(query.Encode(), "+", "%20"), nil
+	return strings.ReplaceAll(query.Encode(), "+", "%20")
 }
 
 func signAliyun(id, secret, path, query string, headers map[string]string) string {

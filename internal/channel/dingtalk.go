@@ -45,6 +45,7 @@ func init() {
 		Destination: "url",
 		Origins:     []string{dingTalkOrigin, dingTalkTokenOrigin},
 		open:        openDingTalk,
+		vet:         vetDingTalk,
 	})
 }
 
@@ -102,15 +103,19 @@ func signDingTalk(secret, milliseconds string) string {
 	return base64.StdEncoding.EncodeToString(mac([]byte(secret), milliseconds+"\n"+secret))
 }
 
+func vetDingTalk(m *message) error {
+	if strings.Contains(m.address, ",") {
+		return errors.New("the receiver's dingtalk field must be one user id, with no comma")
+	}
+	return nil
+}
+
 func openDingTalkApp(s settings) (sendFunc, error) {
 	app, err := newApp(s, s.base(dingTalkOrigin)+"/topapi/message/corpconversation/asyncsend_v2", s.dingTalkToken)
 	if err != nil {
 		return nil, err
 	}
 	return func(ctx context.Context, m *message) (string, error) {
-		if strings.Contains(m.address, ",") {
-			return "", errors.New("the receiver's dingtalk field must be one user id, with no comma")
-		}
 		// DingTalk silently drops a text that the user has had that day, so each message gets a mark of its own.
 		mark := "\n#" + m.digest()[:8]
 		msg := func(text string) object { return object{"msgtype": "text", "text": object{"content": text + mark}} }

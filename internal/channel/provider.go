@@ -30,6 +30,8 @@ type Provider struct {
 
 	// open does once what every send with these settings would repeat. Its errors quote no value.
 	open func(settings) (sendFunc, error)
+	// vet refuses a message that no settings could send. It may be nil.
+	vet func(*message) error
 }
 
 // Field is a setting or an override. Every setting is a scalar.

@@ -91,19 +91,40 @@ func (s *Sender) send(ctx context.Context, call action.Call) (string, error) {
 	if err := m.fill(call.With, s.config.AckURL); err != nil {
 		return "", err
 	}
-	if o.address != "" {
-		to, _ := call.With["to"].(map[string]any)
-		if m.address = text(to[o.address]); m.address == "" {
-			return "", fmt.Errorf("channel %s needs a receiver with the field %q", name, o.address)
-		}
-	}
-	for _, field := range o.provider.Overrides {
-		if field.Required && text(m.with[field.Name]) == "" {
-			return "", fmt.Errorf("a message on channel %s needs %q", name, field.Name)
-		}
+	if err := o.provider.admit(m, name, o.address); err != nil {
+		return "", err
 	}
 	id, err := o.send(ctx, m)
 	return m.quote(id), err
+}
+
+// CheckSend returns the error with which Send would refuse a call's message. It reads no setting, and sends nothing.
+func CheckSend(catalog *program.Catalog, call action.Call) error {
+	name := text(call.With["channel"])
+	channel := catalog.Channel(name)
+	if channel == nil {
+		return fmt.Errorf("there is no channel %s", name)
+	}
+	return Lookup(channel.Type).admit(&message{with: call.With}, name, channel.Address)
+}
+
+// admit gives a message its address, from that field of its receiver, and checks that it can be sent.
+func (p *Provider) admit(m *message, channel, addressField string) error {
+	if addressField != "" {
+		to, _ := m.with["to"].(map[string]any)
+		if m.address = text(to[addressField]); m.address == "" {
+			return fmt.Errorf("channel %s needs a receiver with the field %q", channel, addressField)
+		}
+	}
+	for _, field := range p.Overrides {
+		if field.Required && text(m.with[field.Name]) == "" {
+			return fmt.Errorf("a message on channel %s needs %q", channel, field.Name)
+		}
+	}
+	if p.vet == nil {
+		return nil
+	}
+	return p.vet(m)
 }
 
 // open renders a channel's settings only when the catalog or a secret has

@@ -35,6 +35,7 @@ func init() {
 		Traits:      always(Traits{Address: "email"}),
 		Destination: "host",
 		open:        openSMTP,
+		vet:         func(m *message) error { return addressTo(mail.NewMsg(), m) },
 	})
 }
 
@@ -106,11 +107,18 @@ func (o mailer) send(ctx context.Context, m *message) (string, error) {
 	return letter.GetMessageID(), nil
 }
 
+func addressTo(letter *mail.Msg, m *message) error {
+	if letter.To(m.address) != nil {
+		return errors.New("the receiver's email is not an address")
+	}
+	return nil
+}
+
 func (o mailer) compose(m *message) (*mail.Msg, error) {
 	letter := mail.NewMsg(mail.WithNoDefaultUserAgent())
 	letter.FromMailAddress(o.from)
-	if err := letter.To(m.address); err != nil {
-		return nil, errors.New("the receiver's email is not an address")
+	if err := addressTo(letter, m); err != nil {
+		return nil, err
 	}
 	// A reader would decode "=?" as the start of an encoded word.
 	subject := strings.ReplaceAll(oneLine(cmp.Or(m.title, text(m.with["notification"]))), "=?", "= ?")

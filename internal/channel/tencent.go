@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -35,6 +36,7 @@ func init() {
 		Destination: "url",
 		Origins:     []string{tencentOrigin},
 		open:        openTencent,
+		vet:         vetTencent,
 	})
 }
 
@@ -60,10 +62,7 @@ func openTencent(s settings) (sendFunc, error) {
 		return nil, errURL
 	}
 	return func(ctx context.Context, m *message) (string, error) {
-		body, err := tencentBody(s, m)
-		if err != nil {
-			return "", err
-		}
+		body := tencentBody(s, m)
 		now, header := time.Now(), http.Header{"Content-Type": {jsonType}}
 		header.Set("X-TC-Action", "SendSms")
 		header.Set("X-TC-Version", "2021-01-11")
@@ -78,23 +77,28 @@ func openTencent(s settings) (sendFunc, error) {
 	}, nil
 }
 
-func tencentBody(s settings, m *message) ([]byte, error) {
+func vetTencent(m *message) error {
 	given, ok := m.with["params"].([]any)
 	if !ok && m.with["params"] != nil {
-		return nil, errors.New("params must be a list of the template's variables, in their order")
+		return errors.New("params must be a list of the template's variables, in their order")
 	}
+	if i := slices.Index(given, nil); i >= 0 {
+		return fmt.Errorf("params[%d] is null", i)
+	}
+	return nil
+}
+
+func tencentBody(s settings, m *message) []byte {
+	given, _ := m.with["params"].([]any)
 	params := make([]any, len(given))
 	for i, value := range given {
-		if value == nil {
-			return nil, fmt.Errorf("params[%d] is null", i)
-		}
 		params[i] = text(value)
 	}
 	fields := object{"PhoneNumberSet": []any{m.address}, "SmsSdkAppId": s["app_id"], "TemplateId": text(m.with["template"]), "TemplateParamSet": params}
 	if s["sign_name"] != "" {
 		fields["SignName"] = s["sign_name"]
 	}
-	return expr.Encode(fields), nil
+	return expr.Encode(fields)
 }
 
 // readTencent looks for a refusal of the request, and then for one of the number.

@@ -34,6 +34,7 @@ func init() {
 		Destination: "url",
 		Origins:     []string{weComOrigin},
 		open:        openWeCom,
+		vet:         vetWeCom,
 	})
 }
 
@@ -89,15 +90,19 @@ func openWeCom(s settings) (sendFunc, error) {
 	}, nil
 }
 
+func vetWeCom(m *message) error {
+	if strings.Contains(m.address, "|") || strings.EqualFold(strings.TrimSpace(m.address), "@all") {
+		return errors.New("the receiver's wecom field must be one user id: not @all, and with no |")
+	}
+	return nil
+}
+
 func openWeComApp(s settings) (sendFunc, error) {
 	app, err := newApp(s, s.base(weComOrigin)+"/cgi-bin/message/send", s.weComToken)
 	if err != nil {
 		return nil, err
 	}
 	return func(ctx context.Context, m *message) (string, error) {
-		if strings.Contains(m.address, "|") || strings.EqualFold(strings.TrimSpace(m.address), "@all") {
-			return "", errors.New("the receiver's wecom field must be one user id: not @all, and with no |")
-		}
 		return app.send(ctx, m, expr.Encode(object{"touser": m.address, "agentid": app.agent, "msgtype": "text", "text": weComText(m)}), readWeCom)
 	}, nil
 }

@@ -47,6 +47,12 @@ func (b *Brokers) Publish(ctx context.Context, call action.Call) (any, error) {
 	return map[string]any{"id": out.MessageId}, nil
 }
 
+// CheckPublish returns the error with which Publish would refuse a call's message, and sends nothing.
+func CheckPublish(call action.Call) error {
+	_, err := outgoingOf(call, "")
+	return err
+}
+
 // explained is an error under a text that is safe to show.
 type explained struct {
 	text  string

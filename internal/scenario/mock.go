@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"baton.example/baton/internal/builtin"
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/expr"
 	"baton.example/baton/internal/history"
@@ -61,6 +62,11 @@ func (s *Stage) dial(call core.Call) {
 	}
 	s.calls = append(s.calls, seen)
 	i := slices.IndexFunc(s.mocks, func(m *mock) bool { return m.left > 0 && fits(m.want, seen) })
+	// A refused request reaches no mock, but for one that plays this very failure, as an export's does.
+	if err := s.refusal(call); err != nil && (i < 0 || s.mocks[i].Fail.Or("") != err.Error()) {
+		s.At(s.Now, func() { s.Answer(call, nil, &core.Failure{Message: err.Error()}) })
+		return
+	}
 	if i < 0 {
 		s.Unmocked = append(s.Unmocked, call)
 		return
@@ -69,7 +75,7 @@ func (s *Stage) dial(call core.Call) {
 	if m.left--; m.After.Or("") == spec.Never {
 		return
 	}
-	output, failure := m.answer(call)
+	output, failure := m.answer(call, s.Limits)
 	delay := span(m.After)
 	if m.Timeout.Or(false) && !m.After.Given() {
 		delay = call.Timeout
@@ -84,7 +90,7 @@ func (s *Stage) dial(call core.Call) {
 	})
 }
 
-func (m *mock) answer(call core.Call) (json []byte, failure *core.Failure) {
+func (m *mock) answer(call core.Call, limits core.Limits) (json []byte, failure *core.Failure) {
 	json = jsonOf(m.Output)
 	switch {
 	case m.Timeout.Or(false):
@@ -104,7 +110,15 @@ func (m *mock) answer(call core.Call) (json []byte, failure *core.Failure) {
 				headers[strings.ToLower(f.Key.Text)] = f.Value.Text
 			}
 		}
-		json = expr.Encode(view{"status": expr.Int(int64(m.Status.Or(200))), "headers": headers, "body": decode(jsonOf(m.Body))})
+		content := jsonOf(m.Body)
+		if m.Body.Given() && m.Body.Type == spec.StringType {
+			content = []byte(m.Body.Text)
+		}
+		body, err := builtin.BodyOf(content, limits)
+		json = expr.Encode(view{"status": expr.Int(int64(m.Status.Or(200))), "headers": headers, "body": body})
+		if err != nil {
+			return json, &core.Failure{Message: "the mock answered, but " + err.Error(), Unknown: true}
+		}
 	}
 	return json, history.HTTPFailure(call.With, decode(json), call.Repeat)
 }
