@@ -230,6 +230,30 @@ func TestADeletedQueueIsDeclaredAgainAsQuorum(t *testing.T) {
 	r.check(err)
 }
 
+func TestARecreatedExchangeIsBoundAgain(t *testing.T) {
+	r := shared(t)
+	r.redeclareOften()
+	r.start(usual)
+	r.check(r.channel().ExchangeDelete(r.name, false, false))
+	r.check(r.channel().ExchangeDeclare(r.name, amqp.ExchangeTopic, true, false, false, false, nil))
+	r.until("the binding", func() bool { return r.send("order.created", numbered(1, 1)...) })
+	r.expectRuns(1)
+	if n := strings.Count(r.log.String(), "queue="+r.name+"\n"); n != 1 {
+		t.Errorf("the queue was subscribed to %d times:\n%s", n, r.log.String())
+	}
+}
+
+func TestAMessageIsReadInItsContentEncoding(t *testing.T) {
+	r := shared(t)
+	r.start(usual)
+	r.send("order.created", amqp.Publishing{ContentEncoding: "GBK", Body: []byte("{\"event_id\":\"\xd6\xa3\xce\xb0\"}")})
+	r.expectRuns(1)
+	stored, err := r.db.Load(t.Context(), []core.Key{core.EventKey("broker:main", "郑伟")})
+	if r.check(err); len(stored) != 1 || stored[0].Version == 0 {
+		t.Error("no event has the id 郑伟")
+	}
+}
+
 func TestOutages(t *testing.T) {
 	r := shared(t)
 	proxy := testenv.Proxy(t, r.address().Host)

@@ -1,6 +1,7 @@
 package rabbitmq
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,6 +41,9 @@ type consumer struct {
 
 // keeperName is the keeper's place among the workers. No queue has this name.
 const keeperName = ""
+
+// defaultRedeclare bounds how long messages are lost once a binding is gone.
+const defaultRedeclare = 5 * time.Second
 
 func newConsumer(config *Config, doc document, stop context.CancelFunc) *consumer {
 	c := &consumer{
@@ -136,19 +140,31 @@ func (c *consumer) disconnect() {
 
 // keep declares the exchange, removes dropped bindings, and then watches the
 // connection, so that even a broker with no queues shows its health.
+// A deleted exchange takes its bindings along and tells no consumer, so keep also renews them.
 func (c *consumer) keep(ctx context.Context, conn *connection, w *worker, broker *program.Broker) error {
-	if err := conn.declareExchange(broker.Exchange); err != nil {
+	// At first the queues' own workers bind them. After a failure they may have noticed nothing.
+	var queues []program.BrokerQueue
+	if !errors.Is(w.trouble(), errStarting) {
+		queues = broker.Queues
+	}
+	if err := conn.declare(broker.Exchange, queues); err != nil {
 		return err
 	}
 	if err := c.unbindDropped(conn, broker); err != nil {
 		return err
 	}
 	w.report(nil)
-	select {
-	case <-conn.lost:
-		return conn.reason
-	case <-ctx.Done():
-		return nil
+	for {
+		select {
+		case <-time.After(cmp.Or(c.config.Redeclare, defaultRedeclare)):
+			if err := conn.declare(broker.Exchange, broker.Queues); err != nil {
+				return err
+			}
+		case <-conn.lost:
+			return conn.reason
+		case <-ctx.Done():
+			return nil
+		}
 	}
 }
 
@@ -162,10 +178,8 @@ func (c *consumer) unbindDropped(conn *connection, broker *program.Broker) error
 		return nil
 	}
 	// What replaces them must be in place first, or messages would fall between the two.
-	for _, queue := range broker.Queues {
-		if err := conn.declareQueue(broker.Exchange, queue); err != nil {
-			return fmt.Errorf("queue %s: %w", queue.Name, err)
-		}
+	if err := conn.declare(broker.Exchange, broker.Queues); err != nil {
+		return err
 	}
 	for ; len(c.dropped) > 0; c.dropped = c.dropped[1:] {
 		if err := conn.unbind(c.dropped[0]); err != nil {

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/engine"
@@ -43,6 +44,8 @@ type Config struct {
 	Secrets  Secrets
 	Limits   core.Limits
 	Logger   *slog.Logger
+	// Redeclare is how often exchanges and bindings are declared again. Zero gives the default.
+	Redeclare time.Duration
 }
 
 // Status is the health of one broker, as this node sees it. It holds no credentials.

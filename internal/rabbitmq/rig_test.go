@@ -110,6 +110,12 @@ func (r *rig) save(text string) {
 	r.check(err)
 }
 
+// redeclareOften must come before consume.
+func (r *rig) redeclareOften() {
+	r.config.Redeclare = 20 * time.Millisecond
+	r.Brokers = rabbitmq.New(r.config)
+}
+
 // consume runs Consume until the test ends or stop is called.
 func (r *rig) consume() (stop func()) {
 	ctx, cancel := context.WithCancel(r.t.Context())

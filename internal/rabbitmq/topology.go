@@ -97,6 +97,19 @@ func (c *connection) declareQueue(exchange string, queue program.BrokerQueue) er
 	})
 }
 
+// declare declares an exchange, and queues with their bindings to it.
+func (c *connection) declare(exchange string, queues []program.BrokerQueue) error {
+	if err := c.declareExchange(exchange); err != nil {
+		return err
+	}
+	for _, queue := range queues {
+		if err := c.declareQueue(exchange, queue); err != nil {
+			return fmt.Errorf("queue %s: %w", queue.Name, err)
+		}
+	}
+	return nil
+}
+
 func (c *connection) unbind(b binding) error {
 	err := c.briefly(func(channel *amqp.Channel) error { return channel.QueueUnbind(b.queue, b.pattern, b.exchange, nil) })
 	if err != nil && !hasCode(err, amqp.NotFound) {
