@@ -27,6 +27,7 @@ type EntityEvent struct {
 	ID   string          `json:"id,omitempty" doc:"Unique within the entity. A repeat gets the first answer."`
 	Type string          `json:"type"`
 	Data json.RawMessage `json:"data,omitempty"`
+	From string          `json:"from,omitempty" doc:"The state that the sender saw. If the entity is in another, the answer is 409."`
 }
 
 // Moved is an entity as an event has left it.

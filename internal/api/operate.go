@@ -16,7 +16,8 @@ import (
 
 // Comment is the body of an operation that needs nothing else.
 type Comment struct {
-	Comment string `json:"comment,omitempty" maxLength:"1000" doc:"A note for the history and the audit log."`
+	Comment string   `json:"comment,omitempty" maxLength:"1000" doc:"A note for the history and the audit log."`
+	Waits   []string `json:"waits,omitempty" doc:"Ids from the run's waiting. If one of them is over, the answer is 409. Skip and approve touch no others."`
 }
 
 // Skip is the body of skip.
@@ -44,18 +45,18 @@ type Migration struct {
 // operand is the body of an operation.
 type operand interface{ message() core.Operate }
 
-func (b Comment) message() core.Operate { return core.Operate{Comment: b.Comment} }
+func (b Comment) message() core.Operate { return core.Operate{Comment: b.Comment, Waits: b.Waits} }
 
 func (b Skip) message() core.Operate {
-	return core.Operate{Comment: b.Comment.Comment, Step: b.Step, Output: b.Output}
+	return core.Operate{Comment: b.Comment.Comment, Waits: b.Waits, Step: b.Step, Output: b.Output}
 }
 
 func (b Decision) message() core.Operate {
-	return core.Operate{Comment: b.Comment.Comment, Step: b.Step, Approved: b.Approved == nil || *b.Approved}
+	return core.Operate{Comment: b.Comment.Comment, Waits: b.Waits, Step: b.Step, Approved: b.Approved == nil || *b.Approved}
 }
 
 func (b Migration) message() core.Operate {
-	return core.Operate{Comment: b.Comment.Comment, Revision: b.Revision, Mapping: b.Mapping}
+	return core.Operate{Comment: b.Comment.Comment, Waits: b.Waits, Revision: b.Revision, Mapping: b.Mapping}
 }
 
 // Report says what became of each run or dead letter that a bulk operation reached.

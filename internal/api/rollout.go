@@ -21,6 +21,7 @@ const (
 
 // Canary is the new versions that a share of the keys use, and how they fare.
 type Canary struct {
+	Mark        string          `json:"mark" doc:"Changes with the versions on trial and with the share."`
 	Share       int             `json:"share" doc:"A percentage of the keys."`
 	By          string          `json:"by"`
 	At          time.Time       `json:"at"`
@@ -47,8 +48,21 @@ type CanaryOutcome struct {
 	Statuses map[string]int `json:"statuses"`
 }
 
+// SeenCanary is the body that ends a canary.
+type SeenCanary struct {
+	Mark string `json:"mark,omitempty" doc:"The canary's mark when you looked. If it has another now, the answer is 409."`
+}
+
+func (c *SeenCanary) mark() string {
+	if c == nil {
+		return ""
+	}
+	return c.Mark
+}
+
 // Share is the body that resizes a canary.
 type Share struct {
+	SeenCanary
 	Share int `json:"share" minimum:"1" maximum:"100" doc:"A percentage of the keys."`
 }
 
@@ -71,15 +85,15 @@ func (s *Server) rolloutRoutes() {
 	typed(s, route{pattern: "GET " + canary, needs: auth.Read, id: "getCanary", summary: "Compare the canary with the stable versions"}, s.getCanary)
 	typed(s, route{pattern: "PUT " + canary, needs: auth.Edit, id: "shareCanary", summary: "Give the canary another share of the keys"},
 		func(ctx context.Context, in *struct{ Body Share }) (noContent, error) {
-			return noContent{}, s.Registry.SetShare(ctx, callerOf(ctx).Name, in.Body.Share)
+			return noContent{}, s.Registry.SetShare(ctx, callerOf(ctx).Name, in.Body.Mark, in.Body.Share)
 		})
 	typed(s, route{pattern: "POST " + canary + "/promote", needs: auth.Edit, id: "promoteCanary", summary: "Give all keys the canary's versions"},
-		func(ctx context.Context, _ *struct{}) (noContent, error) {
-			return noContent{}, s.Registry.Promote(ctx, callerOf(ctx).Name)
+		func(ctx context.Context, in *struct{ Body *SeenCanary }) (noContent, error) {
+			return noContent{}, s.Registry.Promote(ctx, callerOf(ctx).Name, in.Body.mark())
 		})
 	typed(s, route{pattern: "POST " + canary + "/abort", needs: auth.Edit, id: "abortCanary", summary: "Give all keys the stable texts again"},
-		func(ctx context.Context, _ *struct{}) (noContent, error) {
-			return noContent{}, s.Registry.Abort(ctx, callerOf(ctx).Name)
+		func(ctx context.Context, in *struct{ Body *SeenCanary }) (noContent, error) {
+			return noContent{}, s.Registry.Abort(ctx, callerOf(ctx).Name, in.Body.mark())
 		})
 }
 
@@ -99,7 +113,7 @@ func (s *Server) getCanary(ctx context.Context, _ *struct{}) (Canary, error) {
 	if err != nil {
 		return Canary{}, err
 	}
-	canary := Canary{Share: trial.Share, By: trial.By, At: trial.At.Go(), Outcomes: []CanaryOutcome{}}
+	canary := Canary{Mark: trial.Mark, Share: trial.Share, By: trial.By, At: trial.At.Go(), Outcomes: []CanaryOutcome{}}
 	for i, stable := range trial.Stable {
 		if stable.Deleted {
 			stable.Version = 0

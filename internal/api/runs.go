@@ -55,6 +55,7 @@ func settled(status core.Status) bool { return status.Final() || status == core.
 
 // Wait is one thing that a run waits for.
 type Wait struct {
+	ID      string    `json:"id,omitempty" doc:"Names this wait in an operation. Another item, or another visit to the step, has another."`
 	For     string    `json:"for" doc:"One of turn, timer, lane, call, event, approval, children, operator, key and slot."`
 	Step    string    `json:"step,omitempty"`
 	Flow    string    `json:"flow,omitempty"`
@@ -256,7 +257,7 @@ func runOf(run *core.Run) Run {
 		Key: run.Key, Status: run.Status.String(), Reason: run.Reason, Started: run.ID.Time().Go(), Updated: run.Updated.Go(),
 		State: run.State, Row: rowOf(run), Receiver: run.Receiver, AckedBy: run.Telling.AckedBy, Cause: optionalID(run.Cause.Run), TraceID: run.Span().TraceID(),
 		Waiting: each(run.Waits(), func(w core.WaitInfo) Wait {
-			return Wait{w.For, w.Step, w.Flow, itemOf(w.Item), timeOf(w.Until), "", w.Lane, w.Title, w.Attempt}
+			return Wait{w.ID, w.For, w.Step, w.Flow, itemOf(w.Item), timeOf(w.Until), "", w.Lane, w.Title, w.Attempt}
 		}),
 	}
 }

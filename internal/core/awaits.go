@@ -1,7 +1,10 @@
 package core
 
 import (
+	"fmt"
+	"hash/fnv"
 	"slices"
+	"strconv"
 	"strings"
 
 	"baton.example/baton/internal/program"
@@ -31,6 +34,8 @@ func (r *Run) Awaits() Awaits {
 
 // WaitInfo tells people what a run is waiting for.
 type WaitInfo struct {
+	// ID is empty in the waits for a key and a slot.
+	ID         string
 	Step, Flow string
 	// For is one of turn, timer, lane, call, event, approval, children,
 	// operator, key and slot.
@@ -56,7 +61,7 @@ func (r *Run) Waits() []WaitInfo {
 		if t.Wait == Joining && t.Due == 0 || t.Wait == Catching || t.Wait == Closing || t.Halted && t.Wait != Calling {
 			continue // Other threads say what this one waits for.
 		}
-		info := WaitInfo{Step: t.Step, Flow: t.Flow, For: t.Wait.String(), Until: t.Due, Lane: t.Call.Lane, Title: t.Title}
+		info := WaitInfo{ID: r.waitID(t), Step: t.Step, Flow: t.Flow, For: t.Wait.String(), Until: t.Due, Lane: t.Call.Lane, Title: t.Title}
 		if loop := r.loopScope(t); loop != nil {
 			info.Item = loop.Index + 1
 		}
@@ -69,4 +74,12 @@ func (r *Run) Waits() []WaitInfo {
 		waits = append(waits, info)
 	}
 	return waits
+}
+
+// waitID tells a thread's present wait from any other, also from a later one at the same step.
+// Last and Error tell apart two visits within a millisecond.
+func (r *Run) waitID(t *Thread) string {
+	hash := fnv.New64a()
+	_, _ = fmt.Fprintln(hash, r.ID, t.ID, t.Index, t.Flow, t.Step, t.Wait, t.Since, t.Last, t.Error) // A hash cannot fail.
+	return strconv.FormatUint(hash.Sum64(), 36)
 }

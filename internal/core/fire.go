@@ -15,6 +15,8 @@ type Fire struct {
 	ID, Type     string
 	Data         []byte
 	Sender       Sender
+	// From, unless empty, refuses an entity that is in any other state.
+	From string
 	// Create refuses an entity that exists, as an import must.
 	Create bool
 	// Span is the sender's trace, if it has one.
@@ -62,6 +64,12 @@ func (m Fire) apply(tx *tx) {
 		tx.refuse(Conflict, "%s %s exists already", m.Machine, m.Key)
 	case !e.Exists() && machine.Start[m.Type] == nil:
 		tx.refuse(NotFound, "there is no %s %s, and %s does not create one", m.Machine, m.Key, m.Type)
+	case m.From != "" && !e.Exists():
+		tx.refuse(NotFound, "there is no %s %s", m.Machine, m.Key)
+	case m.From != "" && (In(machine, e.State) == nil || In(machine, e.State) != In(machine, m.From)):
+		why := refusal(Conflict, "%s %s is in %s, not in %.80s, so nothing was done", m.Machine, m.Key, e.State, m.From)
+		tx.change.Reply = &Answer{Outcome: Rejected, State: e.State, Refusal: why}
+		return
 	}
 	event := &Event{Source: m.source(), ID: m.ID, Type: m.Type, Data: m.Data, Cause: Cause{Span: m.Span}}
 	tx.store(event)

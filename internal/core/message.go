@@ -58,6 +58,9 @@ type Operate struct {
 	Comment string
 	// Step picks among several waiting steps, for OpSkip and OpApprove.
 	Step string
+	// Waits holds the IDs of the waits that the person saw. The operation is refused
+	// if one of them is over, and OpSkip and OpApprove touch no others.
+	Waits []string
 	// Output is the JSON that OpSkip gives as the step's output. It may be empty.
 	Output []byte
 	// Approved is the decision of OpApprove.

@@ -45,6 +45,8 @@ func (m Operate) apply(tx *tx) {
 		return
 	case !slices.Contains(operation.from, run.Status):
 		tx.refuse(Conflict, "cannot %s run %s: its status is %s", m.Op, m.Run, run.Status)
+	case !run.stillIn(m.Waits):
+		tx.refuse(Conflict, "run %s has moved on since you looked, so nothing was done: look at it again", m.Run)
 	}
 	r := tx.resume(m.Run)
 	what := string(m.Op)
@@ -55,6 +57,18 @@ func (m Operate) apply(tx *tx) {
 	tx.audit(m.By, "run."+what, m.Run.String(), shorten(m.Comment))
 	tx.change.Reply = r.Run
 	operation.do(r, m)
+}
+
+// stillIn reports whether none of some waits is over.
+func (r *Run) stillIn(waits []string) bool {
+	if len(waits) == 0 {
+		return true
+	}
+	present := map[string]bool{}
+	for _, t := range r.Threads {
+		present[r.waitID(t)] = true
+	}
+	return !slices.ContainsFunc(waits, func(id string) bool { return !present[id] })
 }
 
 func withComment(text, comment string) string {
@@ -139,7 +153,8 @@ func (r *runner) pick(m Operate, what string, waits ...Wait) []*Thread {
 	var threads []*Thread
 	var steps []string
 	for _, t := range r.Threads {
-		if slices.Contains(waits, t.Wait) && !t.Halted && t.Step != "" && t.Step == cmp.Or(m.Step, t.Step) {
+		meant := len(m.Waits) == 0 || slices.Contains(m.Waits, r.waitID(t))
+		if meant && slices.Contains(waits, t.Wait) && !t.Halted && t.Step != "" && t.Step == cmp.Or(m.Step, t.Step) {
 			threads, steps = append(threads, t), append(steps, t.Step)
 		}
 	}

@@ -8,13 +8,17 @@ import (
 	"baton.example/baton/internal/core"
 )
 
-// Fire reads the request that sends an event to one entity: {id, type, data}.
+// Fire reads the request that sends an event to one entity: {id, type, data, from}.
 func Fire(key string, body []byte, limits core.Limits) (core.Fire, error) {
-	var id, typ, data []byte
-	if err := members(body, limits, []string{"id", "type", "data"}, &id, &typ, &data); err != nil {
+	var id, typ, data, from []byte
+	if err := members(body, limits, []string{"id", "type", "data", "from"}, &id, &typ, &data, &from); err != nil {
 		return core.Fire{}, err
 	}
-	return newFire(key, id, typ, data, limits)
+	fire, err := newFire(key, id, typ, data, limits)
+	if err == nil {
+		fire.From, err = asText("from", scalar(from))
+	}
+	return fire, err
 }
 
 func newFire(key string, id, typ, data []byte, limits core.Limits) (core.Fire, error) {

@@ -139,6 +139,9 @@ type Trial struct {
 	Newest []Definition
 	// Touched lists the flows, machines and notifications whose runs may differ between the sides.
 	Touched []Ref
+	// Mark names the canary as it stands. SetShare, Promote and Abort take one, and
+	// return ErrStale if the canary has changed since. An empty one fits any canary.
+	Mark string
 }
 
 // Trial returns the canary, or ErrNoCanary.
@@ -150,7 +153,7 @@ func (r *Registry) Trial(ctx context.Context) (Trial, error) {
 	if s.canary == nil {
 		return Trial{}, ErrNoCanary
 	}
-	trial, refs := Trial{Canary: *s.canary}, make([]Ref, len(s.canary.Stable))
+	trial, refs := Trial{Canary: *s.canary, Mark: s.mark()}, make([]Ref, len(s.canary.Stable))
 	for i, d := range s.canary.Stable {
 		refs[i], trial.Newest = d.Ref(), append(trial.Newest, s.trial.entries[d.Ref()].Definition)
 	}
@@ -158,14 +161,23 @@ func (r *Registry) Trial(ctx context.Context) (Trial, error) {
 	return trial, nil
 }
 
+// mark changes with the versions on trial and with the share, but not with other saves.
+func (s *state) mark() string {
+	newest := s.canary.Revision
+	for _, d := range s.canary.Stable {
+		newest = max(newest, s.trial.entries[d.Ref()].Revision)
+	}
+	return fmt.Sprintf("%d-%d", newest, s.canary.Share)
+}
+
 // SetShare gives the canary another percentage of the keys.
-func (r *Registry) SetShare(ctx context.Context, by string, share int) error {
-	return r.steer(ctx, func(s *state, change *Change) { s.widen(change, by, share) })
+func (r *Registry) SetShare(ctx context.Context, by, mark string, share int) error {
+	return r.steer(ctx, mark, func(s *state, change *Change) { s.widen(change, by, share) })
 }
 
 // Promote puts the canary's versions in force for all keys.
-func (r *Registry) Promote(ctx context.Context, by string) error {
-	return r.steer(ctx, func(s *state, change *Change) {
+func (r *Registry) Promote(ctx context.Context, by, mark string) error {
+	return r.steer(ctx, mark, func(s *state, change *Change) {
 		change.endsCanary = true
 		for _, d := range s.canary.Stable {
 			change.audit(by, "canary.promote", d.Kind+"/"+d.Name, fmt.Sprintf("version %d", s.trial.entries[d.Ref()].Version))
@@ -174,8 +186,8 @@ func (r *Registry) Promote(ctx context.Context, by string) error {
 }
 
 // Abort ends the canary by rolling its definitions back to their stable texts.
-func (r *Registry) Abort(ctx context.Context, by string) error {
-	return r.steer(ctx, func(s *state, change *Change) {
+func (r *Registry) Abort(ctx context.Context, by, mark string) error {
+	return r.steer(ctx, mark, func(s *state, change *Change) {
 		change.endsCanary = true
 		for _, stable := range s.canary.Stable {
 			d := s.successor(stable.Ref(), by)
@@ -185,10 +197,13 @@ func (r *Registry) Abort(ctx context.Context, by string) error {
 	})
 }
 
-func (r *Registry) steer(ctx context.Context, fill func(*state, *Change)) error {
+func (r *Registry) steer(ctx context.Context, mark string, fill func(*state, *Change)) error {
 	_, _, err := r.commit(ctx, func(s *state) (*Change, error) {
 		if s.canary == nil {
 			return nil, ErrNoCanary
+		}
+		if mark != "" && mark != s.mark() {
+			return nil, fmt.Errorf("%w: the canary has changed since you looked, so nothing was done", ErrStale)
 		}
 		change := &Change{}
 		fill(s, change)

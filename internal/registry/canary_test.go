@@ -22,7 +22,7 @@ func TestTheDirectoryDuringACanary(t *testing.T) {
 	equal(t, []any{r.DirError(), priorities(r), r.Current().Canary.Flows["a"].Priority}, []any{nil, map[string]int{"a": 1, "b": 2}, 2})
 	r = load("3", "3")
 	equal(t, []any{errors.Is(r.DirError(), registry.ErrUnderCanary), priorities(r)}, []any{true, map[string]int{"a": 1, "b": 2}})
-	equal(t, r.Abort(ctx, "ann"), nil)
+	equal(t, r.Abort(ctx, "ann", ""), nil)
 	equal(t, priorities(load("3", "3")), map[string]int{"a": 3, "b": 3})
 }
 

@@ -1614,6 +1614,8 @@ export interface components {
             at: string;
             by: string;
             definitions: components["schemas"]["CanaryMember"][];
+            /** @description Changes with the versions on trial and with the share. */
+            mark: string;
             /** @description The runs begun since at, for each definition that the canary touches. */
             outcomes: components["schemas"]["CanaryOutcome"][];
             /** @description There are too many runs to read, so outcomes counts the newest. */
@@ -1669,6 +1671,8 @@ export interface components {
         Comment: {
             /** @description A note for the history and the audit log. */
             comment?: string;
+            /** @description Ids from the run's waiting. If one of them is over, the answer is 409. Skip and approve touch no others. */
+            waits?: string[];
         };
         Consumer: {
             kind: string;
@@ -1741,6 +1745,8 @@ export interface components {
             comment?: string;
             /** @description Which step, if several are waiting. */
             step?: string;
+            /** @description Ids from the run's waiting. If one of them is over, the answer is 409. Skip and approve touch no others. */
+            waits?: string[];
         };
         Definition: {
             /** Format: date-time */
@@ -1883,6 +1889,8 @@ export interface components {
         };
         EntityEvent: {
             data?: unknown;
+            /** @description The state that the sender saw. If the entity is in another, the answer is 409. */
+            from?: string;
             /** @description Unique within the entity. A repeat gets the first answer. */
             id?: string;
             type: string;
@@ -2285,6 +2293,8 @@ export interface components {
              * @description The version of the run's own definition to move to, instead of a revision.
              */
             version?: number;
+            /** @description Ids from the run's waiting. If one of them is over, the answer is 409. Skip and approve touch no others. */
+            waits?: string[];
         };
         Missed: {
             /** @description The id of the dead letter. */
@@ -2684,6 +2694,10 @@ export interface components {
             /** Format: int64 */
             version: number;
         };
+        SeenCanary: {
+            /** @description The canary's mark when you looked. If it has another now, the answer is 409. */
+            mark?: string;
+        };
         Session: {
             /** @description Every role whose rights this one has. */
             includes: string[];
@@ -2691,6 +2705,8 @@ export interface components {
             role: string;
         };
         Share: {
+            /** @description The canary's mark when you looked. If it has another now, the answer is 409. */
+            mark?: string;
             /**
              * Format: int64
              * @description A percentage of the keys.
@@ -2704,6 +2720,8 @@ export interface components {
             output?: unknown;
             /** @description Which step, if several are waiting. */
             step?: string;
+            /** @description Ids from the run's waiting. If one of them is over, the answer is 409. Skip and approve touch no others. */
+            waits?: string[];
         };
         StateCount: {
             /** @description Oldest first, without those in which nothing happened. */
@@ -2967,6 +2985,8 @@ export interface components {
              * @enum {string}
              */
             held_by?: "room" | "breaker" | "operator";
+            /** @description Names this wait in an operation. Another item, or another visit to the step, has another. */
+            id?: string;
             /** Format: int64 */
             item?: number;
             lane?: string;
@@ -3455,7 +3475,11 @@ export interface operations {
             path?: never;
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["SeenCanary"];
+            };
+        };
         responses: {
             /** @description No Content */
             204: {
@@ -3482,7 +3506,11 @@ export interface operations {
             path?: never;
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["SeenCanary"];
+            };
+        };
         responses: {
             /** @description No Content */
             204: {
