@@ -30,7 +30,7 @@ class Baton {
     const response = await fetch(`${this.url}/api/v1${path}`, { method, headers, body });
     const text = await response.text();
     expect(response.ok, text).toBe(true);
-    return JSON.parse(text);
+    return text && JSON.parse(text);
   }
 
   save(source: string) {

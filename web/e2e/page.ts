@@ -7,3 +7,5 @@ export const yaml = (page: Page) => page.getByRole("textbox", { name: "YAML" });
 export async function press(page: Page, ...names: string[]) {
   for (const name of names) await button(page, name).click();
 }
+
+export const confirm = (page: Page, name: string) => page.getByRole("dialog").getByRole("button", { name, exact: true });

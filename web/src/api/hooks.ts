@@ -44,7 +44,8 @@ export function useFilters<Name extends string>(...names: Name[]) {
       if (value) next.set(name, value);
       else next.delete(name);
     }
-    setParams(next);
+    // One key press can report a choice twice, before params has caught up with the first.
+    if (String(next) !== String(new URLSearchParams(location.search))) setParams(next);
   };
   return [filters, set] as const;
 }

@@ -3,7 +3,7 @@ import { useQueryClient } from "@tanstack/react-query";
 import { App, Button, Modal, Tag } from "antd";
 import { useEffect, useEffectEvent, useState } from "react";
 import { useTranslation } from "react-i18next";
-import { Link, useBlocker, useNavigate } from "react-router";
+import { Link, NavigationType, useBlocker, useNavigate } from "react-router";
 import { api, type Schemas } from "../api/client";
 import { useRole } from "../api/session";
 import { useWord } from "../i18n";
@@ -40,9 +40,10 @@ export function Editor({ opened, onTrial }: Props) {
   const [dialog, setDialog] = useState<"save" | "versions">();
   const unsaved = draft.text !== stored.source;
 
-  // The moves that follow a save or a delete carry a state, and are let through.
+  // The moves that follow a save or a delete carry a state, and are let through. Back and Forward can find that state again.
   const blocker = useBlocker(
-    ({ currentLocation: from, nextLocation: to }) => unsaved && from.pathname !== to.pathname && !to.state,
+    ({ currentLocation: from, nextLocation: to, historyAction }) =>
+      unsaved && from.pathname !== to.pathname && !(to.state && historyAction === NavigationType.Replace),
   );
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     // A field that is being typed in has an undo of its own.
@@ -84,8 +85,22 @@ export function Editor({ opened, onTrial }: Props) {
     <>
       {editor && (
         <>
-          <Button icon={<UndoOutlined />} title={t("Undo")} aria-label={t("Undo")} disabled={!undo} onClick={undo} />
-          <Button icon={<RedoOutlined />} title={t("Redo")} aria-label={t("Redo")} disabled={!redo} onClick={redo} />
+          <Button
+            data-repeatable
+            icon={<UndoOutlined />}
+            title={t("Undo")}
+            aria-label={t("Undo")}
+            disabled={!undo}
+            onClick={undo}
+          />
+          <Button
+            data-repeatable
+            icon={<RedoOutlined />}
+            title={t("Redo")}
+            aria-label={t("Redo")}
+            disabled={!redo}
+            onClick={redo}
+          />
         </>
       )}
       {editor && version > 0 && (

@@ -1,8 +1,9 @@
-import { App, Card, Form, Input, Select, Typography } from "antd";
+import { App, Card, Form, Input, Result, Select, Typography } from "antd";
 import { useTranslation } from "react-i18next";
 import { api, body, type Schemas } from "../api/client";
 import { useNames } from "../api/definitions";
 import { usePages } from "../api/hooks";
+import { useRole } from "../api/session";
 import { useWord } from "../i18n";
 import { Heading } from "../ui/bits";
 import { Ask } from "../ui/forms";
@@ -11,7 +12,12 @@ import { When } from "../ui/time";
 
 const roles = ["sender", "worker", "viewer", "operator", "editor", "admin"];
 
-export default function Admin() {
+export default function AdminPage() {
+  const { t } = useTranslation();
+  return useRole("admin") ? <Admin /> : <Result status="info" title={t("This page is for admins.")} />;
+}
+
+function Admin() {
   const { t } = useTranslation();
   const word = useWord();
   const tokens = usePages(["tokens"], (cursor) => api.GET("/api/v1/tokens", { params: { query: { cursor } } }));

@@ -100,10 +100,11 @@ function SendEvent({ machine, entity }: { machine: string; entity: Detail }) {
   const send = ({ type, data }: { type: string; data?: string }) =>
     api.POST("/api/v1/machines/{name}/{key}", {
       params: { path: { name: machine, key: entity.key } },
-      body: { type, data: optionalJSON(data) ?? {} },
+      body: { type, data: optionalJSON(data) ?? {}, from: entity.state },
     });
   return (
     <Ask label={t("Send event")} button={{ type: "primary", disabled: !entity.allowed.length }} submit={send}>
+      <p className="text">{t("{{key}} is in the state {{state}}.", { key: entity.key, state: entity.label ?? entity.state })}</p>
       <Form.Item name="type" label={t("Event")} rules={[{ required: true }]}>
         <Select options={entity.allowed.map((value) => ({ value }))} />
       </Form.Item>

@@ -1,6 +1,7 @@
 import { AutoComplete, Card, Flex, Input, Select } from "antd";
-import { useState } from "react";
+import { useState, type Key } from "react";
 import { useTranslation } from "react-i18next";
+import { useLocation } from "react-router";
 import { api, type Schemas } from "../api/client";
 import { useNames } from "../api/definitions";
 import { useFilters, usePages } from "../api/hooks";
@@ -22,23 +23,30 @@ const statuses: Schemas["Run"]["status"][] = [
   "expired",
 ];
 
-export default function Runs() {
+export default function RunsPage() {
+  // Picks, dialogs and typed text belong to one filter, however it comes to change.
+  return <Runs key={useLocation().search} />;
+}
+
+function Runs() {
   const { t } = useTranslation();
   const word = useWord();
-  const [filters, setFilters] = useFilters("name", "status", "key", "awaits");
+  const [filters, narrow] = useFilters("name", "status", "key", "awaits");
   const filter = filters as RunFilter;
-  const [picked, setPicked] = useState<Schemas["Run"][]>([]);
+  const [ids, setIds] = useState<Key[]>([]);
   const operator = useRole("operator");
   const names = useNames("flow", "machine", "notification").options;
   const runs = usePages(["runs", filter], (cursor) => api.GET("/api/v1/runs", { params: { query: { ...filter, cursor } } }));
-  const narrow = (changes: typeof filters) => (setPicked([]), setFilters(changes));
+  // A run that has left the list is no longer picked.
+  const picked = runs.data?.pages.flatMap(({ items }) => items.filter(({ id }) => ids.includes(id))) ?? [];
   return (
     <>
-      <Heading extra={operator && <BulkOperations picked={picked} filter={filter} onDone={() => setPicked([])} />}>
+      <Heading extra={operator && <BulkOperations picked={picked} filter={filter} onDone={() => setIds([])} />}>
         {t("Runs")}
       </Heading>
-      <Flex gap={8} wrap key={JSON.stringify(filter)}>
+      <Flex gap={8} wrap>
         <AutoComplete
+          backfill
           options={names}
           defaultValue={filter.name}
           showSearch={{ filterOption: true }}
@@ -85,9 +93,7 @@ export default function Runs() {
       <Card size="small">
         <RunTable
           query={runs}
-          rowSelection={
-            operator ? { selectedRowKeys: picked.map((run) => run.id), onChange: (_, rows) => setPicked(rows) } : undefined
-          }
+          rowSelection={operator ? { selectedRowKeys: picked.map((run) => run.id), onChange: setIds } : undefined}
         />
       </Card>
     </>

@@ -1,6 +1,6 @@
 import { Alert, Button, Form, Input, Modal, type ButtonProps } from "antd";
 import { useMutation, useQueryClient } from "@tanstack/react-query";
-import { useId, useState, type ReactNode } from "react";
+import { useId, useRef, useState, type ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import { optionalJSON } from "../api/json";
 
@@ -13,19 +13,40 @@ interface AskProps<Values> {
   submit: (values: Values) => Promise<unknown>;
 }
 
-/** A button that asks before it acts. The dialog stays open, with the reason, if the server refuses. */
-export function Ask<Values>({ label, button, children, initial, submit }: AskProps<Values>) {
+/**
+ * A button that asks before it acts. The dialog shows and submits what it opened with, whatever the page learns behind it.
+ * It stays open, with the reason, if the server refuses.
+ */
+export function Ask<Values>(props: AskProps<Values>) {
+  const { label, button } = props;
+  const [{ children, initial, submit }, setAsked] = useState(props);
   const [open, setOpen] = useState(false);
+  // Not state: a second submit can come before the next render, or while the dialog fades.
+  const sent = useRef(false);
   const form = useId();
   const queries = useQueryClient();
   const change = useMutation({
     mutationFn: submit,
     onSuccess: () => setOpen(false),
-    onSettled: () => queries.invalidateQueries(),
+    onError: () => (sent.current = false),
+    onSettled: () => void queries.invalidateQueries(),
   });
+  const ask = () => {
+    if (!change.isPending) {
+      sent.current = false;
+      change.reset();
+      setAsked(props);
+    }
+    setOpen(true);
+  };
+  const confirm = (values: Values) => {
+    if (sent.current) return;
+    sent.current = true;
+    change.mutate(values);
+  };
   return (
     <>
-      <Button {...button} onClick={() => (change.reset(), setOpen(true))}>
+      <Button {...button} onClick={ask}>
         {label}
       </Button>
       <Modal
@@ -36,13 +57,7 @@ export function Ask<Values>({ label, button, children, initial, submit }: AskPro
         onCancel={() => setOpen(false)}
         destroyOnHidden
       >
-        <Form<Values>
-          name={form}
-          layout="vertical"
-          requiredMark={false}
-          initialValues={initial}
-          onFinish={(values) => change.mutate(values)}
-        >
+        <Form<Values> name={form} layout="vertical" requiredMark={false} initialValues={initial} onFinish={confirm}>
           {children}
         </Form>
         {change.error && <Alert type="error" showIcon title={<span className="text">{change.error.message}</span>} />}

@@ -17,7 +17,7 @@ export function Canary() {
   return !query.isPending && <Loaded query={query}>{(canary) => canary && <Progress {...canary} />}</Loaded>;
 }
 
-function Progress({ share, by, at, definitions, outcomes, sampled }: Schemas["Canary"]) {
+function Progress({ mark, share, by, at, definitions, outcomes, sampled }: Schemas["Canary"]) {
   const { t } = useTranslation();
   const editor = useRole("editor");
   // A change of vars shows in the runs of definitions that are not themselves on trial.
@@ -33,22 +33,38 @@ function Progress({ share, by, at, definitions, outcomes, sampled }: Schemas["Ca
       />
     ),
   });
+  const onTrial = (
+    <p className="text">
+      <strong>{definitions.map(({ name, canary }) => `${name} v${canary}`).join(", ")}</strong>
+    </p>
+  );
   const controls = (
     <Flex gap={8}>
       <Ask<{ share: number }>
         label={t("Change the share")}
         button={{ size: "small" }}
         initial={{ share }}
-        submit={(body) => api.PUT("/api/v1/canary", { body })}
+        submit={({ share }) => api.PUT("/api/v1/canary", { body: { share, mark } })}
       >
+        {onTrial}
         <Form.Item name="share" label={t("Share of keys")} rules={[{ required: true }]}>
           <InputNumber min={1} max={99} precision={0} suffix="%" />
         </Form.Item>
       </Ask>
-      <Ask label={t("Abort")} button={{ size: "small", danger: true }} submit={() => api.POST("/api/v1/canary/abort")}>
+      <Ask
+        label={t("Abort")}
+        button={{ size: "small", danger: true }}
+        submit={() => api.POST("/api/v1/canary/abort", { body: { mark } })}
+      >
+        {onTrial}
         {t("All keys go back to the stable versions, and new definitions are deleted.")}
       </Ask>
-      <Ask label={t("Promote")} button={{ size: "small", type: "primary" }} submit={() => api.POST("/api/v1/canary/promote")}>
+      <Ask
+        label={t("Promote")}
+        button={{ size: "small", type: "primary" }}
+        submit={() => api.POST("/api/v1/canary/promote", { body: { mark } })}
+      >
+        {onTrial}
         {t("All keys get the new versions.")}
       </Ask>
     </Flex>

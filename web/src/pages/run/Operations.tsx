@@ -1,4 +1,5 @@
-import { App, Form, Input, InputNumber, Select, Typography } from "antd";
+import { App, Form, Input, InputNumber, Typography } from "antd";
+import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import { useNavigate } from "react-router";
 import { api, body, type Schemas } from "../../api/client";
@@ -7,8 +8,10 @@ import type { Text } from "../../i18n";
 import { Ask, JsonField } from "../../ui/forms";
 import { runPath } from "../../ui/paths";
 import type { RunFilter } from "./RunTable";
+import { Matching, Picked, Places } from "./Scope";
 
 type Run = Schemas["Run"];
+type Wait = Schemas["Wait"];
 type Verb = "retry" | "skip" | "cancel" | "pause" | "resume" | "approve" | "migrate" | "ack" | "resend";
 
 interface Operation {
@@ -83,18 +86,36 @@ const operations: Operation[] = [
   },
 ];
 
+/** The waits that an operation is about. The server refuses it if one of them is over by then. */
+function waitsOf(run: Run, { verb }: Operation): Wait[] {
+  const among = (...what: string[]) => run.waiting?.filter((wait) => wait.id && what.includes(wait.for)) ?? [];
+  if (verb === "approve") return among("approval");
+  if (run.status === "failed" && verb !== "ack" && verb !== "resend") return among("operator");
+  return verb === "skip" ? among("timer", "event", "lane") : [];
+}
+
+/** Those waits, as the groups that one request can mean: a decision answers one question, and a skip passes one step. */
+function choicesOf(run: Run, operation: Operation): Wait[][] {
+  const waits = waitsOf(run, operation);
+  if (operation.verb === "approve") return waits.map((wait) => [wait]);
+  if (operation.verb !== "skip") return waits.length ? [waits] : [];
+  return [...new Set(waits.map(({ step }) => step))].map((step) => waits.filter((wait) => wait.step === step));
+}
+
 interface Values {
   comment?: string;
-  step?: string;
+  /** An index into the choices. */
+  choice?: number;
   output?: string;
   mapping?: string;
   version?: number | null;
 }
 
 // The routes of all verbs have one shape, and differ only in the fields of the body.
-function requestOf({ approved }: Operation, { output, mapping, version, ...rest }: Values) {
+function requestOf({ approved }: Operation, { comment, output, mapping, version }: Values, waits?: Wait[]) {
   return {
-    ...rest,
+    comment,
+    waits: waits?.map(({ id }) => id),
     approved,
     version: version ?? undefined,
     output: optionalJSON(output),
@@ -102,18 +123,20 @@ function requestOf({ approved }: Operation, { output, mapping, version, ...rest 
   } as Schemas["Comment"];
 }
 
-function operate(id: string, operation: Operation, values: Values) {
-  return body(api.POST(`/api/v1/runs/{id}/${operation.verb}`, { params: { path: { id } }, body: requestOf(operation, values) }));
+function operate(id: string, operation: Operation, values: Values, waits?: Wait[]) {
+  return body(
+    api.POST(`/api/v1/runs/{id}/${operation.verb}`, { params: { path: { id } }, body: requestOf(operation, values, waits) }),
+  );
 }
 
 function OperationButton(props: {
   operation: Operation;
-  scope?: string;
-  steps?: string[];
+  /** Says what it acts on. */
+  scope: ReactNode;
   submit: (values: Values) => Promise<unknown>;
 }) {
   const { t } = useTranslation();
-  const { operation, steps = [] } = props;
+  const { operation } = props;
   const { verb, look } = operation;
   return (
     <Ask<Values>
@@ -121,14 +144,8 @@ function OperationButton(props: {
       button={{ type: look === "primary" ? look : undefined, danger: look === "danger" }}
       submit={props.submit}
     >
-      <Typography.Paragraph>
-        {t(operation.explains)} <strong>{props.scope}</strong>
-      </Typography.Paragraph>
-      {(verb === "skip" || verb === "approve") && steps.length > 1 && (
-        <Form.Item name="step" label={t("Step")}>
-          <Select options={steps.map((value) => ({ value }))} />
-        </Form.Item>
-      )}
+      <Typography.Paragraph>{t(operation.explains)}</Typography.Paragraph>
+      {props.scope}
       {verb === "skip" && <JsonField name="output" label={t("Output to give the step (optional)")} />}
       {verb === "migrate" && (
         <>
@@ -147,15 +164,19 @@ function OperationButton(props: {
 
 export function RunOperations({ run }: { run: Run }) {
   const navigate = useNavigate();
-  const steps = [...new Set(run.waiting?.flatMap((wait) => wait.step ?? []))];
   const submit = async (operation: Operation, values: Values) => {
-    const { id } = await operate(run.id, operation, values);
+    const { id } = await operate(run.id, operation, values, choicesOf(run, operation)[values.choice ?? 0]);
     if (id !== run.id) await navigate(runPath(id));
   };
   return operations
     .filter((operation) => operation.suits(run))
     .map((operation) => (
-      <OperationButton key={operation.label} operation={operation} steps={steps} submit={(values) => submit(operation, values)} />
+      <OperationButton
+        key={operation.label}
+        operation={operation}
+        scope={<Places choices={choicesOf(run, operation)} />}
+        submit={(values) => submit(operation, values)}
+      />
     ));
 }
 
@@ -165,11 +186,19 @@ export function BulkOperations({ picked, filter, onDone }: { picked: Run[]; filt
   const { notification } = App.useApp();
   const status = filter.status as Run["status"] | undefined;
 
+  // Nobody is asked to choose here. Of several questions the first is answered, and several steps to skip are refused.
+  const meant = (run: Run, operation: Operation) =>
+    waitsOf(run, operation).slice(0, operation.verb === "approve" ? 1 : undefined);
   const submit = async (operation: Operation, values: Values) => {
     let done = 0;
     const refused: string[] = [];
     for (const run of picked) {
-      await operate(run.id, operation, values).then(
+      // It may suit by now, but not for a reason that the person has seen.
+      if (!operation.suits(run)) {
+        refused.push(t("This does not apply to run {{id}}.", run));
+        continue;
+      }
+      await operate(run.id, operation, values, meant(run, operation)).then(
         () => done++,
         (error: Error) => refused.push(error.message),
       );
@@ -187,12 +216,16 @@ export function BulkOperations({ picked, filter, onDone }: { picked: Run[]; filt
     notification[refused.length ? "warning" : "success"]({ title, description: refused[0] });
     onDone();
   };
-  const scope = picked.length
-    ? t("This applies to the {{n}} picked runs.", { n: picked.length })
-    : t("This applies to every run that matches the filters, also those not shown.");
+  const scope = (operation: Operation) =>
+    picked.length ? <Picked runs={picked} waitsOf={(run) => meant(run, operation)} /> : <Matching filter={filter} />;
   return operations
     .filter((operation) => (picked.length ? picked.some(operation.suits) : status && operation.suits({ status })))
     .map((operation) => (
-      <OperationButton key={operation.label} operation={operation} scope={scope} submit={(values) => submit(operation, values)} />
+      <OperationButton
+        key={operation.label}
+        operation={operation}
+        scope={scope(operation)}
+        submit={(values) => submit(operation, values)}
+      />
     ));
 }
