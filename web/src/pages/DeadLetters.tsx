@@ -28,7 +28,14 @@ export default function DeadLetters() {
             { title: t("Time"), width: 150, render: (_, { at }) => <When at={at} /> },
             { title: t("Event"), dataIndex: "type", width: 170, ellipsis: true },
             { title: t("Source"), dataIndex: "source", width: 130, ellipsis: true },
-            { title: t("Reason"), dataIndex: "reason", className: "text" },
+            {
+              title: t("Reason"),
+              render: (_, { reason }) => (
+                <Typography.Paragraph className="text" style={{ margin: 0 }} ellipsis={{ rows: 4, expandable: true }}>
+                  {reason}
+                </Typography.Paragraph>
+              ),
+            },
             { hidden: !operator, width: 170, render: (_, { id }) => <Remedies id={id} /> },
           ]}
         />

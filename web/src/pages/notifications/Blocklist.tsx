@@ -30,7 +30,7 @@ export function Blocklist() {
   const label = t("Phone, email or id");
   return (
     <div className="stack">
-      <Flex justify="space-between">
+      <Flex justify="space-between" gap={8} wrap>
         <Input.Search
           allowClear
           aria-label={label}
