@@ -193,3 +193,18 @@ test("every kind of definition begins as a text without mistakes", async ({ page
     await expect(page.locator(".findings .error"), kind).toHaveCount(0);
   }
 });
+
+test("a back-test explains a group whose path is the same, and what is undecided", async ({ page, baton, shop }) => {
+  await baton.save(shipping(shop));
+  await baton.run("order.paid", '{"orderId": 1}');
+  await baton.open(page, "/definitions/flow/ship");
+  for (const [draft, words] of [
+    [`${shipping(shop)}output: other\n`, "The same path, with other values."],
+    [shipping(shop).replace("/reserve/", "/hold/"), "Undecided: the outcome depends on"],
+  ] as const) {
+    await yaml(page).fill(draft);
+    await press(page, "Review and save", "Continue");
+    await expect(page.getByRole("dialog")).toContainText(words);
+    await press(page, "Back", "Keep editing");
+  }
+});

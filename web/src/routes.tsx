@@ -2,10 +2,11 @@ import type { ComponentType } from "react";
 import { createBrowserRouter } from "react-router";
 import { Lost } from "./ui/Lost";
 import { Shell } from "./ui/Shell";
+import { standIn } from "./ui/Unfetched";
 
 const page = (path: string, load: () => Promise<{ default: ComponentType }>) => ({
   path,
-  lazy: async () => ({ Component: (await load()).default }),
+  lazy: async () => ({ Component: await load().then((module) => module.default, standIn) }),
   ErrorBoundary: Lost,
 });
 

@@ -1,5 +1,6 @@
 import createClient from "openapi-fetch";
 import { parseJSON } from "./json";
+import { lost, send } from "./reach";
 import type { components, paths } from "./schema";
 
 export type Schemas = components["schemas"];
@@ -33,8 +34,8 @@ export async function checked(response: Response): Promise<Response> {
 
 export const api = createClient<paths>({
   async fetch(request) {
-    const response = await checked(await fetch(request));
-    const text = await response.text();
+    const response = await checked(await send(request));
+    const text = await response.text().catch(lost);
     // The client calls json() only if it is told a length.
     const copy = new Response(text || null, { status: response.status, headers: { "Content-Length": String(text.length) } });
     return Object.assign(copy, { json: () => Promise.resolve(parseJSON(text)) });

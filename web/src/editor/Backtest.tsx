@@ -4,6 +4,7 @@ import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { ApiError, checked, type Schemas } from "../api/client";
 import { parseJSON } from "../api/json";
+import { send } from "../api/reach";
 import { useWord } from "../i18n";
 import { Status } from "../ui/bits";
 import { runPath, searchPath } from "../ui/paths";
@@ -15,7 +16,7 @@ const windows = { "1h": hour, "1d": 24 * hour, "7d": 168 * hour, "30d": 720 * ho
 /** Reads the answer line by line as it comes, which the typed client cannot. */
 async function* backtest(source: string, since: string, signal: AbortSignal): AsyncGenerator<Schemas["BacktestLine"]> {
   const request = { method: "POST", headers: { "Content-Type": "application/yaml" }, body: source, signal };
-  const response = await checked(await fetch(`/api/v1/backtests?since=${since}`, request));
+  const response = await checked(await send(`/api/v1/backtests?since=${since}`, request));
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
   for (let part = await reader?.read(); part?.value; part = await reader?.read()) {
@@ -73,12 +74,17 @@ function Report({ replayed, changed, undecided, dead_letters: letters, groups }:
   const word = useWord();
   return (
     <>
-      <Flex gap={48}>
+      <Flex gap="8px 48px" wrap>
         <Statistic title={t("Events replayed")} value={replayed} />
         <Statistic title={t("Would differ")} value={changed} />
         <Statistic title={t("Undecided")} value={undecided} />
         <Statistic title={t("Dead letters")} value={`${letters.before} → ${letters.after}`} />
       </Flex>
+      {undecided > 0 && (
+        <span className="quiet">
+          {t("Undecided: the outcome depends on a call or an approval that was never made, so there is no answer to replay.")}
+        </span>
+      )}
       {!groups.length && (
         <Alert
           showIcon
@@ -86,13 +92,21 @@ function Report({ replayed, changed, undecided, dead_letters: letters, groups }:
           title={replayed ? t("Nothing would have differed.") : t("No event in this time concerns the change.")}
         />
       )}
-      {groups.map(({ name, count, unit, before, after, examples }, i) => (
-        <Card size="small" key={i} title={`${name} · ${count} ${word(unit)}`}>
+      {groups.map(({ name, count, unit, before, after, examples, undecided }, i) => (
+        <Card size="small" key={i} title={`${name} · ${count} ${word(unit)}`} extra={undecided && <Tag>{t("Undecided")}</Tag>}>
           <dl className="sides">
             <dt>{t("Before")}</dt>
             <Side outcome={before} />
             <dt>{t("After")}</dt>
-            <Side outcome={after} />
+            {before && JSON.stringify(before) === JSON.stringify(after) ? (
+              <dd>
+                {undecided
+                  ? t("The same as far as is known. The rest depends on an answer that is not recorded.")
+                  : t("The same path, with other values.")}
+              </dd>
+            ) : (
+              <Side outcome={after} />
+            )}
             <dt>{t("For example")}</dt>
             <dd>
               {examples.map(({ key, run, event }, n) => (

@@ -2,6 +2,7 @@ import { CheckCircleFilled, CloseCircleFilled, WarningFilled } from "@ant-design
 import { Alert } from "antd";
 import { useTranslation } from "react-i18next";
 import type { Schemas } from "../api/client";
+import { Unreachable } from "../api/reach";
 
 interface Props {
   findings?: Schemas["Finding"][];
@@ -11,6 +12,7 @@ interface Props {
 
 export function Findings({ findings, error, onPick }: Props) {
   const { t } = useTranslation();
+  if (error instanceof Unreachable) return <div className="findings quiet">{t("This could not be checked.")}</div>;
   if (error) return <Alert banner title={`${t("This could not be checked.")} ${error.message}`} />;
   return (
     <div className="findings" role="status" aria-label={t("Findings")}>

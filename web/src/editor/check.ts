@@ -1,6 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { api, asYAML, body, type Schemas } from "../api/client";
+import { api, asYAML, body, hasStatus, type Schemas } from "../api/client";
+import { live } from "../api/hooks";
 import { useDraft } from "./draft";
 
 /** Has the server check and draw the draft. The last graph stays while the text cannot be drawn. */
@@ -10,6 +11,7 @@ export function useCheck() {
     queryKey: ["check", settled],
     queryFn: ({ signal }) => body(api.POST("/api/v1/check", { ...asYAML(settled), signal })),
     placeholderData: keepPreviousData,
+    refetchInterval: ({ state }) => hasStatus(state.error, 503) && live,
     gcTime: 10_000,
   });
   const [graph, setGraph] = useState<Schemas["Graph"]>();

@@ -2,6 +2,7 @@ import { Alert, Button, Result, Skeleton } from "antd";
 import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import { hasStatus } from "../api/client";
+import { Unreachable } from "../api/reach";
 
 interface Query<T> {
   data: T | undefined;
@@ -13,9 +14,10 @@ interface Query<T> {
 export function Loaded<T>({ query, children }: { query: Query<T>; children: (data: T) => ReactNode }) {
   const { t } = useTranslation();
   if (query.data !== undefined) {
+    const error = query.error instanceof Unreachable ? null : query.error; // The shell says that once for the page.
     return (
       <>
-        {query.error && <Alert type="warning" banner title={`${t("This may be out of date.")} ${query.error.message}`} />}
+        {error && <Alert type="warning" banner title={`${t("This may be out of date.")} ${error.message}`} />}
         {children(query.data)}
       </>
     );

@@ -9,12 +9,13 @@ import {
   SearchOutlined,
   WarningOutlined,
 } from "@ant-design/icons";
-import { Button, Flex, Input, Layout, Menu, Typography, type InputRef } from "antd";
+import { Alert, Button, Flex, Input, Layout, Menu, Typography, type InputRef } from "antd";
 import { useEffect, useRef } from "react";
 import { useTranslation } from "react-i18next";
 import { Link, Outlet, useLocation, useNavigate } from "react-router";
 import { api } from "../api/client";
 import { useChange } from "../api/hooks";
+import { useAway } from "../api/reach";
 import { useRole, useSession } from "../api/session";
 import { useWord } from "../i18n";
 import { Loaded } from "./Loaded";
@@ -26,6 +27,7 @@ import { SignIn } from "./SignIn";
 export function Shell() {
   const { t } = useTranslation();
   const word = useWord();
+  const away = useAway();
   const signOut = useChange(() => api.DELETE("/api/v1/session").then(() => location.assign("/")));
   return (
     <Loaded query={useSession()}>
@@ -44,13 +46,14 @@ export function Shell() {
               <header className="top">
                 <SearchBox />
                 <Flex gap={4} align="center">
-                  <Typography.Text type="secondary">
+                  <Typography.Text type="secondary" className="who">
                     {session.name} · {word(session.role)}
                   </Typography.Text>
                   <Preferences />
                   <Button type="text" icon={<LogoutOutlined />} aria-label={t("Sign out")} onClick={() => signOut.mutate()} />
                 </Flex>
               </header>
+              {away && <Alert banner title={t("The server cannot be reached. This page will catch up when it is back.")} />}
               <Layout.Content className="content">
                 <Outlet />
               </Layout.Content>
