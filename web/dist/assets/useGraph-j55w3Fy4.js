@@ -1,1 +1,0 @@
-import{Jr as e,Xr as t,ui as n}from"./index-DN5i6sbK.js";function r(r,i,a){return n({queryKey:[`graph`,r,i,a],queryFn:()=>t(e.GET(`/api/v1/definitions/{kind}/{name}/graph`,{params:{path:{kind:r,name:i},query:{version:a}}}))})}export{r as t};
