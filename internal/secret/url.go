@@ -1,7 +1,9 @@
 package secret
 
 import (
+	"cmp"
 	"errors"
+	"regexp"
 	"strings"
 )
 
@@ -28,14 +30,17 @@ func userOf(url string) string {
 	return rest[:max(0, strings.LastIndexByte(rest, '@'))]
 }
 
-// CheckWebURL passes all but an HTTP URL. There an @ is common in a path, so it is
-// refused only if what passes for the host has the : or @ of a password.
+// toQuery ends in a path and the first name of a query, which no password is likely to spell.
+var toQuery = regexp.MustCompile(`^https?://[^/?#]*/[^?#]*\?[\w.-]+=`)
+
+// CheckWebURL passes all but an HTTP URL. There an @ is common in a path or a query, so it is refused
+// only before the query, and only if what passes for the host has the : or @ of a password.
 func CheckWebURL(value string) error {
 	value = strings.ToLower(strings.TrimSpace(value))
 	if !strings.HasPrefix(value, "http://") && !strings.HasPrefix(value, "https://") {
 		return nil
 	}
-	user := userOf(value)
+	user := userOf(cmp.Or(toQuery.FindString(value), value))
 	if end := strings.IndexAny(user, "/?#"); end >= 0 && strings.ContainsAny(user[:end], ":@") {
 		return ErrDelimiter
 	}

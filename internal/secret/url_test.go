@@ -16,6 +16,10 @@ func TestAWebURLThatWouldSplitItsPasswordIsRefused(t *testing.T) {
 		"https://u:Pa@hush@shop.test/":       false,
 		"https://u:Pa%2Fhush@shop.test/%40a": false,
 		"https://shop.test/hook/a@b?to=c@d":  false,
+		"http://relay.test:8080/?to=c@d":     false,
+		"https://u:p@shop.test/m?a=1&to=c@d": false,
+		"https://u:12?hush=x@shop.test/":     true,
+		"https://u:12/hush@shop.test/?a=b@c": true,
 		"a:password/that@is#no?URL":          false,
 	} {
 		t.Setenv("BATON_SECRET_URL", url)
