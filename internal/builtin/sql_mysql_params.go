@@ -12,8 +12,8 @@ import (
 	"baton.example/baton/internal/expr"
 )
 
-// The most digits of a DECIMAL, and the most after its point. MySQL itself refuses more than 30 of those.
-const maxPrecision, maxScale = 65, 38
+// The most digits of a DECIMAL, and the most after its point in MariaDB and in MySQL.
+const maxPrecision, maxScale, mySQLScale = 65, 38, 30
 
 var (
 	mySQLDefault, mySQLANSIQuotes, mySQLNoEscapes = mySQLSyntax(true, true), mySQLSyntax(true, false), mySQLSyntax(false, false)
@@ -134,6 +134,7 @@ func (b *binding) number(p placeholder, n expr.Number) error {
 		return nil
 	}
 	if d, _, err := apd.NewFromString(string(n)); err == nil {
+		roundQuotient(d)
 		scale := max(0, -int64(d.Exponent))
 		if precision := max(0, d.NumDigits()+int64(d.Exponent)) + scale; precision <= maxPrecision && scale <= maxScale {
 			b.add(fmt.Sprintf("CAST(? AS DECIMAL(%d,%d))", precision, scale), d.Text('f'))
@@ -142,4 +143,14 @@ func (b *binding) number(p placeholder, n expr.Number) error {
 	}
 	return unfit{fmt.Errorf("params[%d] has more digits than a DECIMAL holds (%d, and %d after the point); round it, or pass it as a string for a text or DOUBLE column",
 		p.param, maxPrecision, maxScale)}
+}
+
+// roundQuotient shortens a fraction such as 1 / 3 to the places that MySQL takes, if that leaves more digits than a float has.
+func roundQuotient(d *apd.Decimal) {
+	if extra := -int64(d.Exponent) - mySQLScale; extra > 0 && d.NumDigits()-extra > floatDigits {
+		var rounded apd.Decimal
+		if _, err := apd.BaseContext.WithPrecision(maxPrecision).Quantize(&rounded, d, -mySQLScale); err == nil {
+			d.Set(&rounded)
+		}
+	}
 }

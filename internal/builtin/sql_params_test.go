@@ -41,6 +41,9 @@ func TestMySQLNumbersAreExact(t *testing.T) {
 		{"SELECT note FROM w LIMIT ? OFFSET ?", "3.0, 0.0", `"1.10 19.00 -0.05"`},
 		{"SELECT note FROM w LIMIT ?, ?", "0.0, 1e1", oneRow},
 		{"SELECT 1 AS n FROM w WHERE amt BETWEEN?AND?", "1234567890123456789.02, 1234567890123456789.02", oneRow},
+		{"UPDATE w SET bal = ?, f = ?", "0.6666666666666666666666666666666667, 3.333333333333333333333333333333333e-7", oneRow}, // quotients
+		{"SELECT bal, ? AS n FROM w", "-0.6666666666666666666666666666666667", `{"bal":0.67,"n":-0.666666666666666666666666666667}`},
+		{"SELECT ? AS n", "9.999999999999999999999999999999999", `{"n":10.000000000000000000000000000000}`},
 		{"SELECT ? + 1", "1e70", "params[0] has more digits"},
 		{"SELECT ? + 1", "1e-50", "params[0] has more digits"},
 		{"SELECT ?, ?", "0.5", "has 2 parameters, and params has 1"},
