@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"baton.example/baton/internal/charset"
@@ -38,13 +39,14 @@ func ReadBody(response *http.Response, limit int) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(response.Body, int64(limit)+1))
 }
 
+// compression finds one in a Content-Encoding. Servers also put a charset there, or aws-chunked, with a plain body.
+var compression = regexp.MustCompile(`(?i)\b(br|compress|deflate|gzip|zstd)\b`)
+
 // TextOf reads an answer's content by the charset in its header.
 func TextOf(header http.Header, content []byte) ([]byte, error) {
-	// The transport drops this header once it has undone gzip. Some servers put a charset there.
-	if coding := header.Get("Content-Encoding"); coding != "" && len(content) > 0 {
-		if !strings.EqualFold(coding, "identity") && !strings.EqualFold(coding, "none") && !charset.Known(coding) {
-			return nil, fmt.Errorf("its Content-Encoding is %.80q, which was not asked for", coding)
-		}
+	// The transport drops this header once it has undone gzip.
+	if coding := header.Get("Content-Encoding"); len(content) > 0 && compression.MatchString(coding) {
+		return nil, fmt.Errorf("its Content-Encoding is %.80q, which was not asked for", coding)
 	}
 	text, err := charset.Decode(charset.Of(header.Get("Content-Type")), content)
 	if errors.Is(err, charset.ErrDamaged) {

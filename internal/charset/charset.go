@@ -1,4 +1,4 @@
-// Package charset turns text into UTF-8 by the charset that its sender declares. It never guesses.
+// Package charset turns text into UTF-8 by the charset that its sender declares.
 package charset
 
 import (
@@ -31,9 +31,6 @@ func Of(contentType string) string {
 	return ""
 }
 
-// Known reports whether name is that of a charset which Decode can read.
-func Known(name string) bool { return lookup(name) != nil }
-
 func lookup(name string) encoding.Encoding {
 	found, err := htmlindex.Get(name)
 	if err != nil || found == encoding.Replacement { // which turns any text into one U+FFFD
@@ -42,19 +39,19 @@ func lookup(name string) encoding.Encoding {
 	return found
 }
 
-// IsUTF8 reports whether name is UTF-8 as it is usually written, or no name.
-func IsUTF8(name string) bool { return name == "" || strings.EqualFold(name, "utf-8") }
+// unchanged lists UTF-8, and the labels that say only that the bytes are as they were written.
+var unchanged = []string{"", "utf-8", "identity", "none", "binary", "8bit"}
 
 // Decode returns content as UTF-8. What is declared as UTF-8, or as nothing, comes back unchecked.
 func Decode(name string, content []byte) ([]byte, error) {
-	if IsUTF8(name) {
+	if slices.ContainsFunc(unchanged, func(label string) bool { return strings.EqualFold(label, name) }) {
 		return content, nil
 	}
 	declared := lookup(name)
 	switch {
-	case declared == nil && slices.ContainsFunc(content, func(b byte) bool { return b >= utf8.RuneSelf }):
+	case declared == nil && !utf8.Valid(content):
 		return nil, fmt.Errorf("the charset %.80q is unknown", name)
-	case declared == nil, declared == unicode.UTF8:
+	case declared == nil, declared == unicode.UTF8: // An unknown name is mostly one such as utf8mb4, or no charset at all.
 		return content, nil
 	case declared == charmap.Windows1252 && utf8.Valid(content):
 		// This is also ISO-8859-1 and ASCII, the labels that servlets and HTTP clients put on UTF-8 by default.

@@ -90,17 +90,14 @@ func formBody(declared string, body []byte, limits core.Limits) ([]byte, error) 
 }
 
 func formText(declared, field, raw string) (string, error) {
-	if !charset.IsUTF8(declared) {
-		text, err := charset.Decode(declared, []byte(raw))
-		if err != nil {
-			return "", invalid("the form field %.80q: %v", field, err)
-		}
-		raw = string(text)
+	text, err := charset.Decode(declared, []byte(raw))
+	if err != nil {
+		return "", invalid("the form field %.80q: %v", field, err)
 	}
-	if !utf8.ValidString(raw) {
+	if !utf8.Valid(text) {
 		return "", invalid("the form field %.80q is not UTF-8 text", field)
 	}
-	return raw, nil
+	return string(text), nil
 }
 
 // hookHeaders leaves out credentials, so that no mapping can store them.

@@ -95,16 +95,7 @@ func (d *Delivery) read(broker *program.Broker, vars map[string]any, limits core
 }
 
 // charset is in the content type, or else in the content encoding, where Spring and Celery put it.
-func (d *Delivery) charset() string {
-	declared := charset.Of(d.ContentType)
-	if declared == "" && !slices.ContainsFunc(noCharset, func(name string) bool { return strings.EqualFold(name, d.ContentEncoding) }) {
-		return d.ContentEncoding
-	}
-	return declared
-}
-
-// noCharset lists the content encodings that say only that the bytes are as they were written.
-var noCharset = []string{"identity", "none", "binary", "8bit"}
+func (d *Delivery) charset() string { return cmp.Or(charset.Of(d.ContentType), d.ContentEncoding) }
 
 // Reject returns the input that keeps the message as a dead letter, for [Message] to read again.
 // fresh is an id that nothing else has, for a message that cannot be told from another by itself.
