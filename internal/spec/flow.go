@@ -14,7 +14,7 @@ type Flow struct {
 
 // Starting holds what flows and notifications both say about starting a run.
 type Starting struct {
-	Enabled  Bool   `spec:"enabled" doc:"With false, nothing new starts and live runs finish."`
+	Enabled  Bool   `spec:"enabled" doc:"With false, its triggers start nothing and live runs finish."`
 	Key      Expr   `spec:"key" doc:"An expression for the business key, such as payload.orderId."`
 	Overlap  Text   `spec:"overlap" enum:"allow,queue,skip" doc:"What a run does while another with its key is unfinished. The default is allow."`
 	CancelOn []Text `spec:"cancel_on,one" doc:"Event patterns that cancel the runs with the same key."`
