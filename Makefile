@@ -66,6 +66,8 @@ begin:
 # bench measures Baton and its peers. ARGS holds flags, which bench/README.md explains.
 .PHONY: bench
 bench: build
+	@# Copied, as by an install: of a file that the linker has just mapped, Linux counts 4 MiB more as resident.
+	@cp bin/baton bin/baton.copy && mv bin/baton.copy bin/baton
 	go -C bench build -o ../bin/ ./cmd/...
 	bin/bench $(ARGS)
 
