@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -151,7 +152,7 @@ func (r *Round) diskBytes(ctx context.Context) (int64, error) {
 		if err != nil {
 			return err
 		}
-		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() {
+		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && !strings.HasSuffix(entry.Name(), "-wal") {
 			total += info.Size()
 		}
 		return nil
