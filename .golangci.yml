@@ -127,7 +127,6 @@ linters:
             - baton.example/baton/internal/program
             - baton.example/baton/internal/core
             - baton.example/baton/internal/charset
-            - baton.example/baton/internal/secret
           deny:
             - {pkg: baton.example/baton, desc: imports point inward}
         channel:
@@ -152,7 +151,6 @@ linters:
             - baton.example/baton/internal/core
             - baton.example/baton/internal/engine
             - baton.example/baton/internal/intake
-            - baton.example/baton/internal/secret
           deny:
             - {pkg: baton.example/baton, desc: imports point inward}
         store:
@@ -162,7 +160,7 @@ linters:
             - baton.example/baton/internal/core
             - baton.example/baton/internal/engine
             - baton.example/baton/internal/registry
-            - baton.example/baton/internal/secret
+            - baton.example/baton/internal/expr
           deny:
             - {pkg: baton.example/baton, desc: imports point inward}
         janitor:

@@ -11,7 +11,6 @@ import (
 	"baton.example/baton/action"
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/expr"
-	"baton.example/baton/internal/secret"
 )
 
 const (
@@ -103,7 +102,7 @@ func (s *SQL) open(url string) (db database, err error) {
 	case "mysql", "mariadb":
 		db, err = openMySQL(url)
 	}
-	if errors.Is(err, secret.ErrDelimiter) {
+	if errors.Is(err, expr.ErrDelimiter) {
 		return nil, fmt.Errorf("url cannot be read: %w", err)
 	}
 	if db == nil || err != nil { // The error would quote the URL.

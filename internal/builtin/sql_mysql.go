@@ -14,13 +14,13 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	"baton.example/baton/internal/secret"
+	"baton.example/baton/internal/expr"
 )
 
 type mySQL struct{ pool *sql.DB }
 
 func openMySQL(address string) (database, error) {
-	if err := secret.CheckURL(address); err != nil {
+	if err := expr.CheckURL(address); err != nil {
 		return nil, err
 	}
 	u, err := url.Parse(address)

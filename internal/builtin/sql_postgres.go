@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"baton.example/baton/internal/secret"
+	"baton.example/baton/internal/expr"
 )
 
 // holdsBaton asks a database whether it has Baton's tables. Every role may read
@@ -23,7 +23,7 @@ const holdsBaton = `SELECT EXISTS (
 type postgres struct{ pool *pgxpool.Pool }
 
 func openPostgres(url string) (database, error) {
-	if err := secret.CheckPostgresURL(url); err != nil {
+	if err := expr.CheckPostgresURL(url); err != nil {
 		return nil, err
 	}
 	config, err := pgxpool.ParseConfig(url)

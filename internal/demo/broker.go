@@ -7,7 +7,7 @@ import (
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
-	"baton.example/baton/internal/secret"
+	"baton.example/baton/internal/expr"
 )
 
 // Producer sends events as the shop's own services would: through RabbitMQ.
@@ -20,7 +20,7 @@ const exchange = "baton.events"
 
 // Dial connects, and stands in for the warehouse, whose queue the example publishes to.
 func Dial(url string) (*Producer, error) {
-	if _, err := amqp.ParseURI(url); err != nil || secret.CheckURL(url) != nil {
+	if _, err := amqp.ParseURI(url); err != nil || expr.CheckURL(url) != nil {
 		return nil, errors.New("the RabbitMQ URL cannot be read") // The error would quote its password.
 	}
 	conn, err := amqp.Dial(url)

@@ -59,37 +59,48 @@ func Unseal(v any, splices []Splice, lookup func(name string) (string, error)) (
 		if s.Escape {
 			secret = escape(secret, s.Keep)
 		}
-		var ok bool
-		if v, ok = s.fill(v, s.Path, secret); !ok {
-			return nil, fmt.Errorf("the stored request has no place for secrets.%s at %q", s.Name, strings.Join(s.Path, "."))
+		if v, err = s.fill(v, s.Path, secret); err != nil {
+			return nil, err
 		}
 	}
 	return v, nil
 }
 
 // fill copies what lies on the path to the placeholder, and shares the rest.
-func (s Splice) fill(v any, path []string, secret string) (_ any, ok bool) {
-	if len(path) == 0 {
-		text, _ := v.(string)
-		if s.Offset < 0 || s.Offset > len(text) {
-			return nil, false
-		}
-		rest, ok := strings.CutPrefix(text[s.Offset:], placeholder(s.Name))
-		return text[:s.Offset] + secret + rest, ok
-	}
+func (s Splice) fill(v any, path []string, secret string) (_ any, err error) {
 	switch v := v.(type) {
+	case string:
+		if len(path) == 0 && s.Offset >= 0 && s.Offset <= len(v) {
+			if rest, ok := strings.CutPrefix(v[s.Offset:], placeholder(s.Name)); ok {
+				return v[:s.Offset] + secret + rest, s.checkAfterScheme(v[:s.Offset], secret)
+			}
+		}
 	case map[string]any:
-		if field, found := v[path[0]]; found {
+		if len(path) > 0 && v != nil {
 			v = maps.Clone(v)
-			v[path[0]], ok = s.fill(field, path[1:], secret)
-			return v, ok
+			v[path[0]], err = s.fill(v[path[0]], path[1:], secret)
+			return v, err
 		}
 	case []any:
+		if len(path) == 0 {
+			break
+		}
 		if i, err := strconv.Atoi(path[0]); err == nil && i >= 0 && i < len(v) {
 			v = slices.Clone(v)
-			v[i], ok = s.fill(v[i], path[1:], secret)
-			return v, ok
+			v[i], err = s.fill(v[i], path[1:], secret)
+			return v, err
 		}
 	}
-	return nil, false
+	return nil, fmt.Errorf("the stored request has no place for secrets.%s at %q", s.Name, strings.Join(s.Path, "."))
+}
+
+// checkAfterScheme refuses a secret such as user:pa/ss@host, which is a URL only once it follows a scheme.
+func (s Splice) checkAfterScheme(before, secret string) error {
+	if !strings.HasSuffix(before, "://") {
+		return nil
+	}
+	if err := CheckWebURL(before + secret); err != nil {
+		return fmt.Errorf("the secret %s is part of a URL that could be misread: %w", s.Name, err)
+	}
+	return nil
 }

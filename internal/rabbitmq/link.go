@@ -13,7 +13,7 @@ import (
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
-	"baton.example/baton/internal/secret"
+	"baton.example/baton/internal/expr"
 )
 
 const (
@@ -128,7 +128,7 @@ type setupError struct{ error }
 // checkURL words its own error, since the parser's quotes the URL.
 func checkURL(address string) error {
 	parsed, err := url.Parse(address)
-	if _, uriErr := amqp.ParseURI(address); err != nil || uriErr != nil || parsed.Opaque != "" || secret.CheckURL(address) != nil {
+	if _, uriErr := amqp.ParseURI(address); err != nil || uriErr != nil || parsed.Opaque != "" || expr.CheckURL(address) != nil {
 		return errors.New("url must look like amqp://user:password@host:5672/vhost or amqps://..., with any / ? # @ % or space in its parts percent-encoded")
 	}
 	return nil

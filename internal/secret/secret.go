@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"baton.example/baton/internal/expr"
 )
 
 const (
@@ -52,7 +54,7 @@ func (s *Source) Lookup(name string) (string, error) {
 	}
 	s.remember(name, value)
 	// Only here can a secret's own @ be told from one in the path that a definition adds to it.
-	if err := CheckWebURL(value); err != nil {
+	if err := expr.CheckWebURL(value); err != nil {
 		return "", fmt.Errorf("the secret %s is a URL that could be misread: %w", name, err)
 	}
 	return value, nil

@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"baton.example/baton/internal/expr"
 )
 
 const (
@@ -73,7 +75,7 @@ func partsOf(value string) []string {
 		parts = append(parts, words[1]) // as in "Bearer abc"
 	}
 	address, err := url.Parse(strings.TrimSpace(value))
-	if _, password, _ := strings.Cut(userOf(value), ":"); password != "" && (err != nil || CheckURL(value) != nil) {
+	if _, password, _ := strings.Cut(expr.URLUser(value), ":"); password != "" && (err != nil || expr.CheckURL(value) != nil) {
 		parts = append(parts, password) // as it was meant, which is not as it parses
 	}
 	if err != nil || address.Host == "" {

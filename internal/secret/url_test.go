@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 	"testing"
+
+	"baton.example/baton/internal/expr"
 )
 
 func TestAWebURLThatWouldSplitItsPasswordIsRefused(t *testing.T) {
@@ -24,7 +26,7 @@ func TestAWebURLThatWouldSplitItsPasswordIsRefused(t *testing.T) {
 	} {
 		t.Setenv("BATON_SECRET_URL", url)
 		got, err := FromEnv().Lookup("URL")
-		if refused && (!errors.Is(err, ErrDelimiter) || got != "" || strings.Contains(err.Error(), "hush")) || !refused && got != url {
+		if refused && (!errors.Is(err, expr.ErrDelimiter) || got != "" || strings.Contains(err.Error(), "hush")) || !refused && got != url {
 			t.Errorf("%s: %q, %v", url, got, err)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/engine"
-	"baton.example/baton/internal/secret"
+	"baton.example/baton/internal/expr"
 )
 
 const (
@@ -56,8 +56,8 @@ func openPostgres(ctx context.Context, address string) (dialect, *sql.DB, error)
 }
 
 func postgresConfig(address string) (*pgx.ConnConfig, error) {
-	badUser := fmt.Errorf("the PostgreSQL URL cannot be read: %w", secret.ErrDelimiter)
-	if secret.CheckPostgresURL("postgres://"+address) != nil {
+	badUser := fmt.Errorf("the PostgreSQL URL cannot be read: %w", expr.ErrDelimiter)
+	if expr.CheckPostgresURL("postgres://"+address) != nil {
 		return nil, badUser
 	}
 	config, err := pgx.ParseConfig("postgres://" + address)

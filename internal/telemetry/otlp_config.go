@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"baton.example/baton/internal/secret"
+	"baton.example/baton/internal/expr"
 )
 
 // otlpConfig is what the standard variables of OpenTelemetry say.
@@ -39,7 +39,7 @@ func readOTLP(getenv func(string) string) (*otlpConfig, error) {
 	if u, err := url.Parse(c.endpoint); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("OTEL_EXPORTER_OTLP_ENDPOINT must begin with http:// or https://")
 	}
-	if err := secret.CheckWebURL(c.endpoint); err != nil {
+	if err := expr.CheckWebURL(c.endpoint); err != nil {
 		return nil, fmt.Errorf("OTEL_EXPORTER_OTLP_ENDPOINT: %w", err)
 	}
 	if protocol := exporter("PROTOCOL"); protocol != "" && !strings.EqualFold(protocol, "http/protobuf") {

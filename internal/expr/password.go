@@ -1,4 +1,4 @@
-package secret
+package expr
 
 import (
 	"cmp"
@@ -18,14 +18,14 @@ func CheckURL(url string) error { return checkUser(url, "/?#") }
 func CheckPostgresURL(url string) error { return checkUser(url, "@/?#") }
 
 func checkUser(url, delimiters string) error {
-	if strings.ContainsAny(userOf(url), delimiters) {
+	if strings.ContainsAny(URLUser(url), delimiters) {
 		return ErrDelimiter
 	}
 	return nil
 }
 
-// userOf returns all that may be a user name and password.
-func userOf(url string) string {
+// URLUser returns all that may be a user name and password.
+func URLUser(url string) string {
 	_, rest, _ := strings.Cut(url, "://")
 	return rest[:max(0, strings.LastIndexByte(rest, '@'))]
 }
@@ -40,7 +40,7 @@ func CheckWebURL(value string) error {
 	if !strings.HasPrefix(value, "http://") && !strings.HasPrefix(value, "https://") {
 		return nil
 	}
-	user := userOf(cmp.Or(toQuery.FindString(value), value))
+	user := URLUser(cmp.Or(toQuery.FindString(value), value))
 	if end := strings.IndexAny(user, "/?#"); end >= 0 && strings.ContainsAny(user[:end], ":@") {
 		return ErrDelimiter
 	}
