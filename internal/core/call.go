@@ -53,10 +53,15 @@ const (
 // Claim writes into the offer's change that a node is making the call. The
 // token must never have been used before.
 func (o Offer) Claim(node, token ID) Call {
+	o.thread.Due = (o.now.Add(o.Timeout+resultGrace)/leaseGrain + 1) * leaseGrain
+	return o.take(node, token, 0)
+}
+
+// take marks the call as being made: by a node, or else by a worker until a deadline.
+func (o Offer) take(node, token ID, deadline Time) Call {
 	t := o.thread
+	t.Wait, t.Call.Node, t.Call.Token, t.Call.Deadline = Calling, node, token, deadline
 	o.run.become(Running) // Before a retry it was waiting.
-	t.Wait, t.Call.Node, t.Call.Token, t.Call.Deadline = Calling, node, token, 0
-	t.Due = (o.now.Add(o.Timeout+resultGrace)/leaseGrain + 1) * leaseGrain
 	o.Token = token
 	return o.Call
 }

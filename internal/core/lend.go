@@ -12,12 +12,9 @@ import (
 // Lend writes into the offer's change that a worker is making the call. The
 // lease belongs to the run and to no node, so any node can renew or end it.
 func (o Offer) Lend(token ID, lease time.Duration) Call {
-	t := o.thread
-	t.Wait, t.Call.Node, t.Call.Token, t.Call.Deadline = Calling, 0, token, o.now.Add(o.Timeout)
-	t.renew(o.now, lease)
-	o.run.become(Running)
-	o.Token = token
-	return o.Call
+	call := o.take(0, token, o.now.Add(o.Timeout))
+	o.thread.renew(o.now, lease)
+	return call
 }
 
 func (t *Thread) lent() bool { return t.Wait == Calling && t.Call.Deadline != 0 }
