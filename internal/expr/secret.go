@@ -68,30 +68,40 @@ func Unseal(v any, splices []Splice, lookup func(name string) (string, error)) (
 
 // fill copies what lies on the path to the placeholder, and shares the rest.
 func (s Splice) fill(v any, path []string, secret string) (_ any, err error) {
+	if len(path) == 0 {
+		return s.fillText(v, secret)
+	}
 	switch v := v.(type) {
-	case string:
-		if len(path) == 0 && s.Offset >= 0 && s.Offset <= len(v) {
-			if rest, ok := strings.CutPrefix(v[s.Offset:], placeholder(s.Name)); ok {
-				return v[:s.Offset] + secret + rest, s.checkAfterScheme(v[:s.Offset], secret)
-			}
-		}
 	case map[string]any:
-		if len(path) > 0 && v != nil {
+		if field, found := v[path[0]]; found {
 			v = maps.Clone(v)
-			v[path[0]], err = s.fill(v[path[0]], path[1:], secret)
+			v[path[0]], err = s.fill(field, path[1:], secret)
 			return v, err
 		}
 	case []any:
-		if len(path) == 0 {
-			break
-		}
 		if i, err := strconv.Atoi(path[0]); err == nil && i >= 0 && i < len(v) {
 			v = slices.Clone(v)
 			v[i], err = s.fill(v[i], path[1:], secret)
 			return v, err
 		}
 	}
-	return nil, fmt.Errorf("the stored request has no place for secrets.%s at %q", s.Name, strings.Join(s.Path, "."))
+	return nil, s.misplaced()
+}
+
+func (s Splice) fillText(v any, secret string) (any, error) {
+	text, _ := v.(string)
+	if s.Offset < 0 || s.Offset > len(text) {
+		return nil, s.misplaced()
+	}
+	rest, ok := strings.CutPrefix(text[s.Offset:], placeholder(s.Name))
+	if !ok {
+		return nil, s.misplaced()
+	}
+	return text[:s.Offset] + secret + rest, s.checkAfterScheme(text[:s.Offset], secret)
+}
+
+func (s Splice) misplaced() error {
+	return fmt.Errorf("the stored request has no place for secrets.%s at %q", s.Name, strings.Join(s.Path, "."))
 }
 
 // checkAfterScheme refuses a secret such as user:pa/ss@host, which is a URL only once it follows a scheme.
