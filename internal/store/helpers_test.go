@@ -56,10 +56,11 @@ func open(t testing.TB, dsn string) *DB {
 	return db
 }
 
-// onBoth runs a test on an empty database of each kind.
+// onBoth runs a test on an empty database of each kind, and on PostgreSQL also behind a pooler.
 func onBoth(t *testing.T, test func(*testing.T, *DB)) {
 	t.Parallel()
 	testenv.Databases(t, func(t *testing.T, dsn string) { test(t, open(t, dsn)) })
+	t.Run("pooled", func(t *testing.T) { test(t, open(t, testenv.PgBouncer(t, testenv.Postgres(t)))) })
 }
 
 var stamps atomic.Int64

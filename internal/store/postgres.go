@@ -20,16 +20,25 @@ import (
 )
 
 const (
-	postgresConns  = 12
+	// poolSize bounds each of the two pools.
+	poolSize       = 8
 	connectTimeout = 10 * time.Second
 	// taskHold is how long a task that one node was given is kept from the others.
 	taskHold = 5 * time.Second
 )
 
-// postgres is the dialect of a server that nodes share. It relies on nothing
-// that outlives a transaction, so a pooler may give each one a different session.
+// The keys of advisory locks, each held for one transaction. They start with "baton" in ASCII.
+const (
+	migrationLock = "x'6261746f6e01'::bigint"
+	catalogLock   = "x'6261746f6e02'::bigint"
+	turnLock      = "x'6261746f6e03'::bigint"
+)
+
+// postgres is the dialect of a server that nodes share. Behind a pooler it relies on
+// nothing that outlives a transaction, so each one may be given a different session.
 type postgres struct {
-	pool *sql.DB
+	// hot runs the routines and pool all else, so slow lists hold up no commit.
+	hot, pool *sql.DB
 	*routines
 	// holder marks the tasks that this node was given.
 	holder int64
@@ -43,16 +52,24 @@ func openPostgres(ctx context.Context, address string) (dialect, *sql.DB, error)
 	if err != nil {
 		return nil, nil, err
 	}
-	p := &postgres{pool: stdlib.OpenDB(*config, stdlib.OptionAfterConnect(markDirect)), routines: newRoutines(), holder: rand.Int64(), hold: taskHold}
-	p.pool.SetMaxOpenConns(postgresConns)
-	p.pool.SetMaxIdleConns(postgresConns)
-	p.pool.SetConnMaxIdleTime(5 * time.Minute)
+	p := &postgres{
+		hot: openPool(config, stdlib.OptionAfterConnect(claimSession)), pool: openPool(config),
+		routines: newRoutines(), holder: rand.Int64(), hold: taskHold,
+	}
 	if err := p.migrate(ctx); err != nil {
 		_ = p.close()
 		return nil, nil, fmt.Errorf("open the PostgreSQL database: %w", err)
 	}
 	p.vacuum.start(p.pool)
 	return p, p.pool, nil
+}
+
+func openPool(config *pgx.ConnConfig, options ...stdlib.OptionOpenDB) *sql.DB {
+	pool := stdlib.OpenDB(*config, options...)
+	pool.SetMaxOpenConns(poolSize)
+	pool.SetMaxIdleConns(poolSize)
+	pool.SetConnMaxIdleTime(5 * time.Minute)
+	return pool
 }
 
 func postgresConfig(address string) (*pgx.ConnConfig, error) {
@@ -97,24 +114,37 @@ func (p *postgres) migrate(ctx context.Context) error {
 
 func (p *postgres) close() error {
 	p.vacuum.stop()
-	return p.pool.Close()
+	return errors.Join(p.hot.Close(), p.pool.Close())
 }
 
 func (*postgres) traits() traits { return traits{place: "place"} }
 
-// beginWrite makes the commit durable, and waits for any other node that is taking a turn alone.
-const beginWrite = `SELECT
-	CASE WHEN current_setting('synchronous_commit') = 'off' THEN set_config('synchronous_commit', 'on', true) END,
-	CASE WHEN NOT $1 THEN pg_advisory_xact_lock_shared(` + turnLock + `) END`
+// beginWrite makes the commit durable, waits for any other node that is taking a turn
+// alone, and keeps a save from landing between the check of the revision and the commit.
+func beginWrite(tx *transaction) string {
+	sql := `SELECT CASE WHEN current_setting('synchronous_commit') = 'off' THEN set_config('synchronous_commit', 'on', true) END`
+	if !tx.alone {
+		sql += `, pg_advisory_xact_lock_shared(` + turnLock + `)`
+	}
+	switch {
+	case tx.revision < 0:
+		return sql
+	case tx.saves:
+		return sql + `, pg_advisory_xact_lock(` + catalogLock + `)`
+	}
+	return sql + `, pg_advisory_xact_lock_shared(` + catalogLock + `)`
+}
 
 func (p *postgres) write(ctx context.Context, tx *transaction) error {
-	err := p.transact(ctx, func(b *pgx.Batch) {
-		b.Queue(beginWrite, tx.alone)
+	err := p.transact(ctx, func(b *pipeline) {
+		b.Queue(beginWrite(tx))
 		if tx.revision >= 0 {
-			b.Queue(p.revision.call, tx.revision, tx.saves)
+			b.run(p.revision, tx.revision)
 		}
 		for s := range tx.all() {
-			b.Queue(p.steps[s.index].call, s.arrays()...)
+			for _, r := range p.of(s) {
+				b.run(r, s.arguments()...)
+			}
 		}
 	})
 	if done := tx.steps[tasks.statements[discard].index]; done != nil {
@@ -132,18 +162,18 @@ func (p *postgres) write(ctx context.Context, tx *transaction) error {
 }
 
 func (p *postgres) fetch(ctx context.Context, steps []*step, found func(*step, int, int64, []byte) error) error {
-	var b pgx.Batch
-	for _, s := range steps {
-		b.Queue(p.steps[s.index].call, s.arrays()...).Query(func(rows pgx.Rows) error {
-			var ordinal, version int64
-			var body []byte
-			_, err := pgx.ForEachRow(rows, []any{&ordinal, &version, &body}, func() error {
-				return found(s, int(ordinal-1), version, body)
+	return p.send(ctx, func(b *pipeline) {
+		for _, s := range steps {
+			b.run(p.of(s)[0], s.arguments()...).Query(func(rows pgx.Rows) error {
+				var ordinal, version int64
+				var body []byte
+				_, err := pgx.ForEachRow(rows, []any{&ordinal, &version, &body}, func() error {
+					return found(s, int(ordinal-1), version, body)
+				})
+				return err
 			})
-			return err
-		})
-	}
-	return p.send(ctx, &b)
+		}
+	})
 }
 
 func (p *postgres) snapshot(ctx context.Context) (*sql.Tx, error) {
@@ -175,19 +205,22 @@ func (p *postgres) alone(ctx context.Context, run func() error) error {
 	return run()
 }
 
-func (p *postgres) lanes(ctx context.Context) ([]core.Task, error) {
-	return collect(ctx, p.pool, scanLane, p.heads.call)
+func (p *postgres) lanes(ctx context.Context) (heads []core.Task, err error) {
+	err = p.send(ctx, func(b *pipeline) { b.run(p.heads).Query(into(&heads, scanLane)) })
+	return heads, err
 }
 
 func (p *postgres) due(ctx context.Context, lane []byte, by core.Time, limit int) (due []core.Task, err error) {
-	err = p.transact(ctx, func(b *pgx.Batch) {
-		b.Queue(p.take.call, lane, int64(by), limit, p.holder, p.hold).Query(into(&due, scanTask))
+	err = p.transact(ctx, func(b *pipeline) {
+		// A hold only saves work, so losing one in a crash does no harm.
+		b.Queue(`SELECT set_config('synchronous_commit', 'off', true)`)
+		b.run(p.take, lane, int64(by), limit, p.holder, p.hold).Query(into(&due, scanTask))
 	})
 	return due, err
 }
 
 func (p *postgres) beat(ctx context.Context, node core.ID, lease time.Duration) (live []core.ID, err error) {
-	err = p.transact(ctx, func(b *pgx.Batch) {
+	err = p.transact(ctx, func(b *pipeline) {
 		b.Queue(`INSERT INTO nodes VALUES ($1, now() + $2::interval) ON CONFLICT (id) DO UPDATE SET expires = excluded.expires`,
 			int64(node), lease)
 		b.Queue(`DELETE FROM nodes WHERE id IN (SELECT id FROM nodes WHERE expires <= now() FOR UPDATE SKIP LOCKED)`)

@@ -4,32 +4,50 @@ import (
 	"context"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
-// transact sends a whole transaction in one round trip. A statement that fails
-// makes the server skip the rest, COMMIT included.
-func (p *postgres) transact(ctx context.Context, queue func(*pgx.Batch)) error {
-	var b pgx.Batch
-	b.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
-	queue(&b)
-	b.Queue("COMMIT")
-	return p.send(ctx, &b)
+// pipeline is statements that are sent in one round trip.
+type pipeline struct {
+	pgx.Batch
+	// direct is true if the connection has one server process to itself.
+	direct bool
 }
 
-func (p *postgres) send(ctx context.Context, b *pgx.Batch) error {
-	pooled, err := p.pool.Conn(ctx)
+// run queues a routine.
+func (b *pipeline) run(r routine, args ...any) *pgx.QueuedQuery {
+	if b.direct {
+		return b.Queue(r.sql, args...)
+	}
+	return b.Queue(r.call, args...)
+}
+
+// transact sends a whole transaction. A statement that fails makes the server skip the rest.
+// A pipeline is one transaction as it is, but only a direct connection is known to give it the right isolation.
+func (p *postgres) transact(ctx context.Context, queue func(*pipeline)) error {
+	return p.send(ctx, func(b *pipeline) {
+		if !b.direct {
+			b.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
+			defer b.Queue("COMMIT")
+		}
+		queue(b)
+	})
+}
+
+func (p *postgres) send(ctx context.Context, queue func(*pipeline)) error {
+	pooled, err := p.hot.Conn(ctx)
 	if err != nil {
 		return err
 	}
 	defer pooled.Close()
 	return pooled.Raw(func(raw any) error {
 		conn := raw.(*stdlib.Conn).Conn()
-		if err := prepare(ctx, conn, b); err != nil {
+		b := pipeline{direct: conn.PgConn().CustomData()[direct] == true}
+		queue(&b)
+		if err := b.prepare(ctx, conn); err != nil {
 			return err
 		}
-		err := conn.SendBatch(ctx, b).Close()
+		err := conn.SendBatch(ctx, &b.Batch).Close()
 		if err != nil && conn.PgConn().TxStatus() != 'I' {
 			if _, err := conn.Exec(ctx, "ROLLBACK"); err != nil {
 				_ = conn.Close(ctx)
@@ -42,18 +60,22 @@ func (p *postgres) send(ctx context.Context, b *pgx.Batch) error {
 // direct is the mark of a connection that has one server process to itself.
 const direct = "baton.direct"
 
-// markDirect tells a server from a pooler, which must make up the process id that it announces.
-func markDirect(ctx context.Context, conn *pgx.Conn) error {
+// claimSession sets a session up for routines, unless it is a pooler's and so
+// shared with others. A pooler must make up the process id that it announces.
+func claimSession(ctx context.Context, conn *pgx.Conn) error {
 	var pid uint32
-	err := conn.QueryRow(ctx, `SELECT pg_backend_pid()`).Scan(&pid)
-	conn.PgConn().CustomData()[direct] = pid == conn.PgConn().PID()
+	if err := conn.QueryRow(ctx, `SELECT pg_backend_pid()`).Scan(&pid); err != nil || pid != conn.PgConn().PID() {
+		return err
+	}
+	conn.PgConn().CustomData()[direct] = true
+	_, err := conn.Exec(ctx, planning("SET ", "; ")+"; SET default_transaction_isolation = 'read committed'")
 	return err
 }
 
-// prepare spares the server parsing and planning a batch's statements each time.
+// prepare spares the server parsing and planning the statements each time.
 // A named statement belongs to a session, so behind a pooler there can be none.
-func prepare(ctx context.Context, conn *pgx.Conn, b *pgx.Batch) error {
-	if conn.PgConn().CustomData()[direct] != true {
+func (b *pipeline) prepare(ctx context.Context, conn *pgx.Conn) error {
+	if !b.direct {
 		return nil
 	}
 	for _, query := range b.QueuedQueries {
@@ -70,17 +92,4 @@ func into[T any](items *[]T, scan func(scanner) (T, error)) func(pgx.Rows) error
 		*items, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (T, error) { return scan(row) })
 		return err
 	}
-}
-
-// arrays returns the step's arguments, one array a column.
-func (s *step) arrays() []any {
-	arrays := make([]any, len(s.args))
-	for i, c := range s.args {
-		if c.isBytes {
-			arrays[i] = pgtype.FlatArray[[]byte](s.values[i].blobs)
-		} else {
-			arrays[i] = s.values[i].ints
-		}
-	}
-	return arrays
 }

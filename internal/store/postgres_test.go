@@ -45,32 +45,71 @@ func TestPostgresNodesStartTogetherAndShareWork(t *testing.T) {
 	equal(t, must(a.Beat(ctx, 1, 0)), []core.ID{2})
 }
 
-func TestPostgresCommitsDurablyAndLeavesNoSessionState(t *testing.T) {
+// directAndPooled runs a test on a direct connection and behind a pooler, after changing the database's defaults.
+func directAndPooled(t *testing.T, defaults []string, test func(t *testing.T, db *DB, direct bool)) {
 	t.Parallel()
-	dsn := testenv.Postgres(t)
-	admin := must(pgx.Connect(ctx, dsn))
-	must(admin.Exec(ctx, "ALTER DATABASE "+admin.Config().Database+" SET synchronous_commit = off"))
-	ok(t, admin.Close(ctx))
-	db := open(t, dsn)
-	db.readers.SetMaxOpenConns(1)
-	must(db.readers.Exec(`ALTER TABLE audit ADD durability text DEFAULT current_setting('synchronous_commit')`))
-	ok(t, db.Commit(ctx, &engine.Batch{Audits: []core.Audit{{}}}))
-	must(db.Runs(ctx, RunFilter{Name: "f"}, 0, 1))
-	equal(t, must(list(ctx, db, scanValue[string], `SELECT durability FROM audit`)), []string{"on"})
-	equal(t, must(list(ctx, db, scanValue[string], `
-		SELECT name FROM pg_settings WHERE source = 'session'
-		UNION ALL SELECT mode FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()`)), nil)
+	for name, direct := range map[string]bool{"direct": true, "pooled": false} {
+		t.Run(name, func(t *testing.T) {
+			dsn := testenv.Postgres(t)
+			admin := must(pgx.Connect(ctx, dsn))
+			for _, setting := range defaults {
+				must(admin.Exec(ctx, "ALTER DATABASE "+admin.Config().Database+" SET "+setting))
+			}
+			ok(t, admin.Close(ctx))
+			if !direct {
+				dsn = testenv.PgBouncer(t, dsn)
+			}
+			test(t, open(t, dsn), direct)
+		})
+	}
 }
 
-func TestPostgresPreparesStatementsUnlessBehindAPooler(t *testing.T) {
-	t.Parallel()
-	dsn := testenv.Postgres(t)
-	for dsn, want := range map[string]bool{dsn: true, testenv.PgBouncer(t, dsn): false} {
-		db := open(t, dsn)
-		db.readers.SetMaxOpenConns(1)
+func TestPostgresCommitsAlikeWhateverTheDefaults(t *testing.T) {
+	defaults := []string{"synchronous_commit = off", "default_transaction_isolation = serializable"}
+	directAndPooled(t, defaults, func(t *testing.T, db *DB, _ bool) {
+		must(db.readers.Exec(`ALTER TABLE audit ADD settings text
+			DEFAULT current_setting('synchronous_commit') || ', ' || current_setting('transaction_isolation')`))
 		ok(t, db.Commit(ctx, &engine.Batch{Audits: []core.Audit{{}}}))
-		equal(t, must(list(ctx, db, scanValue[bool], `SELECT EXISTS (SELECT FROM pg_prepared_statements)`)), []bool{want})
+		equal(t, must(list(ctx, db, scanValue[string], `SELECT settings FROM audit`)), []string{"on, read committed"})
+	})
+}
+
+func TestPostgresKeepsStateOnlyInASessionOfItsOwn(t *testing.T) {
+	directAndPooled(t, nil, func(t *testing.T, db *DB, direct bool) {
+		ok(t, db.Commit(ctx, &engine.Batch{Audits: []core.Audit{{}}}))
+		must(db.Due(ctx, "l", 9, 9))
+		must(db.Runs(ctx, RunFilter{Name: "f"}, 0, 1))
+		const state = `
+			SELECT 'prepared' FROM pg_prepared_statements
+			UNION SELECT CASE name WHEN 'synchronous_commit' THEN name ELSE 'settings' END
+			FROM pg_settings WHERE source = 'session' AND name <> 'application_name' -- which the pooler sets
+			UNION SELECT mode FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid() ORDER BY 1`
+		want := map[bool][]string{true: {"prepared", "settings"}}[direct]
+		equal(t, must(collect(ctx, db.dialect.(*postgres).hot, scanValue[string], state)), want)
+		equal(t, must(list(ctx, db, scanValue[string], state)), nil)
+	})
+}
+
+func TestPostgresReportsAFailureOfTheCommitItself(t *testing.T) {
+	directAndPooled(t, nil, func(t *testing.T, db *DB, _ bool) {
+		must(db.readers.Exec(`ALTER TABLE audit ADD UNIQUE (actor) DEFERRABLE INITIALLY DEFERRED`))
+		b := batch(newRun(1, "f", "", core.Running))
+		b.Audits = []core.Audit{{By: "twice"}, {By: "twice"}}
+		is(t, db.Commit(ctx, b), engine.ErrConflict)
+		equal(t, loadOne(db, core.RunKey(1)), engine.Stored{})
+		b.Audits = nil
+		ok(t, db.Commit(ctx, b))
+	})
+}
+
+func TestPostgresCommitsWhileListsHoldAllTheirConnections(t *testing.T) {
+	t.Parallel()
+	db := open(t, testenv.Postgres(t))
+	for range poolSize {
+		defer must(db.readers.Conn(ctx)).Close()
 	}
+	ok(t, db.Commit(ctx, batch(newRun(1, "f", "", core.Running))))
+	equal(t, loadOne(db, core.RunKey(1)).Record.(*core.Run).Name, "f")
 }
 
 func TestPostgresTimesOutOnADeadConnectionAndRecovers(t *testing.T) {
@@ -112,65 +151,71 @@ const rowsRead = `
 	SELECT sum(pg_stat_get_xact_tuples_returned(oid))::bigint FROM pg_class
 	WHERE relnamespace = current_schema()::regnamespace`
 
-func TestPostgresPlansMadeOnEmptyTablesSuitFullOnes(t *testing.T) {
-	t.Parallel()
-	for _, preparation := range []string{"SELECT", "VACUUM ANALYZE"} {
-		db := open(t, testenv.Postgres(t))
-		p := db.dialect.(*postgres)
-		db.readers.SetMaxOpenConns(1)
-		must(db.readers.Exec(preparation))
-
-		// cost runs every statement on one row and on two that are not there, and the queries for tasks.
-		cost := func() int64 {
-			var before, after []int64
-			ok(t, p.transact(ctx, func(b *pgx.Batch) {
-				b.Queue(rowsRead).Query(into(&before, scanValue[int64]))
-				for _, s := range statements {
-					if len(s.where) == 0 {
-						continue
-					}
-					for _, array := range []map[bool]string{{true: "'{x}'", false: "'{-1}'"}, {true: "'{x,y}'", false: "'{-1,-2}'"}} {
-						var args []string
-						for _, c := range s.args {
-							args = append(args, array[c.isBytes])
-						}
-						b.Queue(`DO $$ BEGIN PERFORM ` + p.steps[s.index].name + `(` + strings.Join(args, ", ") + `);
-							EXCEPTION WHEN SQLSTATE '` + conflictCode + `' THEN END $$`)
-					}
+// routinesCost runs every statement on one row and on two that are not there, and the
+// queries for tasks. It returns the number of rows that they read.
+func routinesCost(t *testing.T, p *postgres) (read int) {
+	readSoFar := func() int {
+		must(p.hot.Exec(`SELECT pg_stat_force_next_flush()`))
+		return must(scanValue[int](p.hot.QueryRow(strings.Replace(rowsRead, "_xact", "", 1))))
+	}
+	before := readSoFar()
+	for _, s := range statements {
+		tx := newTransaction(anyRevision)
+		for n := 0; n < 2 && len(s.where) > 0; n++ {
+			row := tx.row(s.table, s.verb)
+			for _, c := range s.args {
+				if c.isBytes {
+					row.bytes([]byte{byte(n)})
+				} else {
+					row.int(int64(-1 - n))
 				}
-				b.Queue(p.heads.call)
-				b.Queue(p.take.call, []byte("l"), 1<<40, 5, 1, time.Second)
-				b.Queue(rowsRead).Query(into(&after, scanValue[int64]))
-			}))
-			return after[0] - before[0]
-		}
-		cost()
-
-		const rows = 1000
-		b := batch()
-		for id := core.ID(1); id <= rows; id++ {
-			writes := samples(id, id.String())
-			writes[1] = newRun(id, "common", "hot", core.Succeeded)
-			b.Writes = append(b.Writes, writes...)
-			b.New = append(b.New, core.Task{Lane: "l", Due: core.Time(id), Owner: core.RunKey(id)})
-		}
-		ok(t, db.Commit(ctx, b))
-		if read := cost(); read == 0 || read > rows/2 {
-			t.Errorf("after %s, the routines read %d rows", preparation, read)
-		}
-
-		for _, statistics := range []string{"SELECT", "ANALYZE runs"} {
-			must(db.readers.Exec(statistics))
-			for _, f := range append(filters(), RunFilter{Name: "common"}, RunFilter{Name: "common", Key: "hot"}) {
-				tx := must(p.snapshot(ctx))
-				before := must(scanValue[int](tx.QueryRow(rowsRead)))
-				must(newRunSearch(f, "place").newest(ctx, tx, 0, upTo(int64(0)), 20))
-				if read := must(scanValue[int](tx.QueryRow(rowsRead))) - before; read > rows/10 {
-					t.Errorf("after %s and %s, %+v read %d rows", preparation, statistics, f, read)
-				}
-				ok(t, tx.Rollback())
+			}
+			if err := p.write(ctx, tx); err != nil {
+				is(t, err, engine.ErrConflict)
 			}
 		}
+	}
+	must(p.lanes(ctx))
+	must(p.due(ctx, []byte("l"), 1<<40, 5))
+	return readSoFar() - before
+}
+
+func TestPostgresPlansMadeOnEmptyTablesSuitFullOnes(t *testing.T) {
+	for _, preparation := range []string{"SELECT", "VACUUM ANALYZE"} {
+		t.Run(preparation, func(t *testing.T) {
+			directAndPooled(t, nil, func(t *testing.T, db *DB, _ bool) {
+				p := db.dialect.(*postgres)
+				db.readers.SetMaxOpenConns(1)
+				must(db.readers.Exec(preparation))
+				routinesCost(t, p)
+
+				const rows = 1000
+				b := batch()
+				for id := core.ID(1); id <= rows; id++ {
+					writes := samples(id, id.String())
+					writes[1] = newRun(id, "common", "hot", core.Succeeded)
+					b.Writes = append(b.Writes, writes...)
+					b.New = append(b.New, core.Task{Lane: "l", Due: core.Time(id), Owner: core.RunKey(id)})
+				}
+				ok(t, db.Commit(ctx, b))
+				if read := routinesCost(t, p); read == 0 || read > rows/2 {
+					t.Errorf("after %s, the routines read %d rows", preparation, read)
+				}
+
+				for _, statistics := range []string{"SELECT", "ANALYZE runs"} {
+					must(db.readers.Exec(statistics))
+					for _, f := range append(filters(), RunFilter{Name: "common"}, RunFilter{Name: "common", Key: "hot"}) {
+						tx := must(p.snapshot(ctx))
+						before := must(scanValue[int](tx.QueryRow(rowsRead)))
+						must(newRunSearch(f, "place").newest(ctx, tx, 0, upTo(int64(0)), 20))
+						if read := must(scanValue[int](tx.QueryRow(rowsRead))) - before; read > rows/10 {
+							t.Errorf("after %s and %s, %+v read %d rows", preparation, statistics, f, read)
+						}
+						ok(t, tx.Rollback())
+					}
+				}
+			})
+		})
 	}
 }
 
