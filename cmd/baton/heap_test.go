@@ -1,0 +1,22 @@
+package main
+
+import "testing"
+
+func TestTheHeapGrowsWithTheLoadUpToABound(t *testing.T) {
+	const mib = 1 << 20
+	for _, c := range []struct {
+		name            string
+		live, allocated uint64
+		want            int
+	}{
+		{"before the first collection", 0, 0, 100},
+		{"quiet", 8 * mib, mib, 100},
+		{"busy", 8 * mib, 10 * mib, 256},
+		{"flat out", 8 * mib, 500 * mib, 600},
+		{"flat out with a large catalog", 320 * mib, 500 * mib, 210},
+	} {
+		if got := gcPercent(c.live, c.allocated); got != c.want {
+			t.Errorf("%s: got %d, want %d", c.name, got, c.want)
+		}
+	}
+}
