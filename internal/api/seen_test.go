@@ -1,11 +1,15 @@
 package api_test
 
 import (
+	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"testing"
 
 	"baton.example/baton"
+	"baton.example/baton/action"
 	"baton.example/baton/internal/api"
 )
 
@@ -53,6 +57,41 @@ func TestAnApprovalAnswersTheItemThatItNames(t *testing.T) {
 	seen := c.waitsOf(id)
 	ok[api.Run](c, "POST runs/"+id+"/approve", seen[1])
 	c.equal(c.waitsOf(id), []string{seen[0], seen[2]})
+}
+
+func TestASkipPassesOverTheFailedOutputThatItNames(t *testing.T) {
+	t.Parallel()
+	decline := make(chan struct{})
+	c := open(t, baton.Options{Actions: []action.Action{
+		{Name: "look", Run: func(context.Context, action.Call, json.RawMessage) (json.RawMessage, error) { return nil, nil }},
+		{Name: "pay", Run: func(context.Context, action.Call, json.RawMessage) (json.RawMessage, error) {
+			<-decline
+			return nil, errors.New("declined")
+		}},
+	}})
+	c.save(`{kind: flow, name: inner, steps: [{id: a, do: look}], output: "${1 / payload.zero}"}`)
+	c.save(`
+kind: flow
+name: f
+on: [{event: go}]
+steps:
+  - id: both
+    parallel:
+      one: [{id: pay, do: pay}]
+      two: [{id: ask, call: inner, with: {zero: 0}}]
+`)
+	id := c.start("go", `{}`)
+	c.eventually("the output has failed", func() bool {
+		return ok[api.RunDetail](c, "GET runs/"+id, "").Waiting[1].For == "operator"
+	})
+	close(decline)
+	c.await(id, "failed")
+	seen := c.waitsOf(id)
+	c.equal(len(seen), 2)
+	ok[api.Run](c, "POST runs/"+id+"/skip", seen[1])
+	c.equal(c.waitsOf(id)[0], seen[0])
+	ok[api.Run](c, "POST runs/"+id+"/skip", seen[0])
+	c.await(id, "succeeded")
 }
 
 func TestAnEventIsRefusedOnceItsEntityHasLeftTheState(t *testing.T) {

@@ -148,13 +148,24 @@ func (r *runner) decide(m Operate) {
 	}
 }
 
+// among returns the threads whose waits an operation names, which is all if it names none.
+func (r *Run) among(m Operate) []*Thread {
+	return slices.DeleteFunc(slices.Clone(r.Threads), func(t *Thread) bool {
+		return len(m.Waits) > 0 && !slices.Contains(m.Waits, r.waitID(t))
+	})
+}
+
+// atStep reports whether a thread has one of some waits at a step: the one named, or else any.
+func (t *Thread) atStep(named string, waits ...Wait) bool {
+	return slices.Contains(waits, t.Wait) && !t.Halted && t.Step != "" && t.Step == cmp.Or(named, t.Step)
+}
+
 // pick returns the threads at the one step that an operation means.
 func (r *runner) pick(m Operate, what string, waits ...Wait) []*Thread {
 	var threads []*Thread
 	var steps []string
-	for _, t := range r.Threads {
-		meant := len(m.Waits) == 0 || slices.Contains(m.Waits, r.waitID(t))
-		if meant && slices.Contains(waits, t.Wait) && !t.Halted && t.Step != "" && t.Step == cmp.Or(m.Step, t.Step) {
+	for _, t := range r.among(m) {
+		if t.atStep(m.Step, waits...) {
 			threads, steps = append(threads, t), append(steps, t.Step)
 		}
 	}

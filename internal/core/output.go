@@ -35,16 +35,15 @@ func (t *Thread) stuckAtOutput() bool {
 // skipOutput passes over the outputs that have failed, unless a skip means a step, and reports whether it did.
 // No retry can mend an output that reads a step which was skipped.
 func (r *runner) skipOutput(m Operate) bool {
-	meant := func(t *Thread) bool {
-		return t.Wait == Stuck && !t.Halted && t.Step != "" && (m.Step == "" || m.Step == t.Step)
-	}
-	if r.Status != Failed || !slices.ContainsFunc(r.Threads, (*Thread).stuckAtOutput) || slices.ContainsFunc(r.Threads, meant) {
+	threads := r.among(m)
+	meansStep := slices.ContainsFunc(threads, func(t *Thread) bool { return t.atStep(m.Step, Stuck) })
+	if r.Status != Failed || meansStep || !slices.ContainsFunc(threads, (*Thread).stuckAtOutput) {
 		return false
 	}
 	if m.Step != "" && m.Step != "output" {
 		r.refuse(Conflict, "run %s has no step %s that can be skipped: it has failed at its output, and %s", r.ID, m.Step, skipOutputHint)
 	}
-	for _, t := range slices.Clone(r.Threads) {
+	for _, t := range threads {
 		if t.stuckAtOutput() {
 			r.record(t, StepSkipped, &Entry{By: m.By, Note: "output", Output: m.Output})
 			if t.ID == 0 {
