@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"strings"
 	"time"
 
 	"baton.example/baton/internal/core"
@@ -185,7 +184,7 @@ func (o *origins) readEntry(owner core.ID, at core.Time, e *core.Entry) {
 		}
 	case e.Event != "":
 		o.follow(core.Key{Table: core.Events, Name: e.Event})
-	case e.Outcome == core.StepFailed && strings.Contains(e.Note, " cannot take "): // A fire step quotes the entity that rejected it.
+	case e.QuotesEntity():
 		events, err := o.Store.EventsBetween(o.ctx, core.FirstID(at), core.FirstID(at+1))
 		if err != nil {
 			o.err = err

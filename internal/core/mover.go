@@ -64,6 +64,14 @@ func (m *mover) tidy() {
 	}
 }
 
+// cannotTake marks the one refusal that may quote an entity's data, as part of an expression's error.
+const cannotTake = " cannot take "
+
+// QuotesEntity reports whether an entry is of a fire step that failed with that refusal.
+func (e *Entry) QuotesEntity() bool {
+	return e.Outcome == StepFailed && strings.Contains(e.Note, cannotTake)
+}
+
 // try takes the first row that accepts the event, and otherwise says why none does.
 func (m *mover) try(event *Event, from Sender, answer *Answer) {
 	state := In(m.machine, m.State)
@@ -88,7 +96,7 @@ func (m *mover) try(event *Event, from Sender, answer *Answer) {
 				err = m.take(row, event, from, answer)
 			}
 			if err != nil {
-				answer.Refusal = refusal(Invalid, "%s %s cannot take %s: %v", m.Machine, m.Key, event.Type, err)
+				answer.Refusal = refusal(Invalid, "%s %s"+cannotTake+"%s: %v", m.Machine, m.Key, event.Type, err)
 			}
 			if holds || err != nil {
 				return
