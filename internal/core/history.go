@@ -25,6 +25,10 @@ var firstEntry = Ref{Page: 1}
 // IsZero reports whether r names no entry.
 func (r Ref) IsZero() bool { return r.Page == 0 }
 
+func (r Ref) before(other Ref) bool {
+	return r.Page < other.Page || r.Page == other.Page && r.Index < other.Index
+}
+
 // Entry is one fact in a run's history.
 type Entry struct {
 	// Step is empty in an entry about the run as a whole.

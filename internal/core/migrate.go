@@ -39,6 +39,7 @@ func (r *runner) migrate(m Operate) {
 	entries := get[*Page](r.tx, PageKey(r.ID, r.Pages)).Entries
 	entries[len(entries)-1].Note += fmt.Sprintf(" (version %d to %d)", r.Version, flow.Version)
 	r.Version, r.Revision, r.Part = flow.Version, revision, flow.Part
+	r.noteRenames(m.Mapping, Ref{Page: r.Pages, Index: len(entries) - 1})
 	for _, t := range r.Threads {
 		if !t.undoing() {
 			t.Step = rename(t, t.Step)
@@ -59,6 +60,15 @@ func (r *runner) migrate(m Operate) {
 	}
 	if r.Key != "" && (r.Listening() || len(flow.Listens) > 0) {
 		r.checkMail()
+	}
+}
+
+// noteRenames remembers the ids that mean another step, or none, from an entry on.
+func (r *runner) noteRenames(mapping map[string]string, at Ref) {
+	for _, from := range slices.Sorted(maps.Keys(mapping)) {
+		if to := mapping[from]; to != from {
+			r.Renamed = rebind(rebind(r.Renamed, from, at), to, at)
+		}
 	}
 }
 

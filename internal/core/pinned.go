@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"baton.example/baton/internal/program"
 )
@@ -60,10 +61,19 @@ func (r *runner) step(t *Thread) *program.Step {
 	if !t.undoing() {
 		return r.flow(t.Flow).Steps[t.Step]
 	}
-	// What was done must be undone, even if a migration has since removed the step.
-	if flow := r.flowAt(r.Run, t.Flow, r.Revision); flow != nil && flow.Steps[t.Step] != nil && flow.Steps[t.Step].Undo() != nil {
-		return flow.Steps[t.Step].Undo()
+	if undo := r.presentUndo(t); undo != nil {
+		return undo
 	}
+	// What was done must be undone, even if a migration has since removed or renamed the step.
 	undo := r.entry(t.Undoes).Undo
 	return r.flowAt(&Run{Kind: r.Kind, Name: r.Name, Part: undo.Part}, t.Flow, undo.Revision).Steps[t.Step].Undo()
+}
+
+// presentUndo returns the undo that the run's version has for the step that a thread undoes, or nil.
+func (r *runner) presentUndo(t *Thread) *program.Step {
+	renamed := t.Flow == "" && slices.ContainsFunc(r.Renamed, func(b Binding) bool { return b.Name == t.Step && t.Undoes.before(b.Ref) })
+	if flow := r.flowAt(r.Run, t.Flow, r.Revision); !renamed && flow != nil && flow.Steps[t.Step] != nil {
+		return flow.Steps[t.Step].Undo()
+	}
+	return nil
 }
