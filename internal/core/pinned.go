@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"baton.example/baton/internal/program"
@@ -76,4 +77,16 @@ func (r *runner) presentUndo(t *Thread) *program.Step {
 		return flow.Steps[t.Step].Undo()
 	}
 	return nil
+}
+
+// vars returns those that a thread sees. An undo from an earlier version may need some that have gone since.
+func (r *runner) vars(t *Thread) map[string]any {
+	vars := r.varsAt(r.Revision)
+	if !t.undoing() || r.presentUndo(t) != nil {
+		return vars
+	}
+	all := map[string]any{}
+	maps.Copy(all, r.varsAt(r.entry(t.Undoes).Undo.Revision))
+	maps.Copy(all, vars)
+	return all
 }

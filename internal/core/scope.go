@@ -99,7 +99,7 @@ func (r *runner) fill(env *expr.Env, t *Thread, read expr.Read) error {
 	case expr.Event:
 		env[expr.Event] = get[*Event](r.tx, r.EventKey()).attributes()
 	case expr.Vars:
-		env[expr.Vars] = r.varsAt(r.Revision)
+		env[expr.Vars] = r.vars(t)
 	case expr.Now:
 		env[expr.Now] = r.Now.Go()
 	case expr.Item, expr.Index:
