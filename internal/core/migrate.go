@@ -43,6 +43,10 @@ func (r *runner) migrate(m Operate) {
 	for _, t := range r.Threads {
 		if !t.undoing() {
 			t.Step = rename(t, t.Step)
+		} else if t.Wait == Calling { // Which undo applies is known only now.
+			if _, calls := r.step(t).Op.(*program.Call); !calls {
+				r.refuse(Conflict, "run %s cannot move to version %d: the undo of step %s has begun, and is now a different kind of step", r.ID, flow.Version, t.Step)
+			}
 		}
 		if t.Scope != nil {
 			scope := t.editScope()
