@@ -35,6 +35,9 @@ func (r *runner) migrate(m Operate) {
 			r.refuse(Conflict, "run %s cannot move to version %d: %v", r.ID, flow.Version, err)
 		}
 	}
+	if key := r.keyAt(revision); key != r.Key {
+		r.refuse(Conflict, "run %s cannot move to version %d: its key is %s and would be %s, so it would take the events of another", r.ID, flow.Version, r.Key, key)
+	}
 
 	entries := get[*Page](r.tx, PageKey(r.ID, r.Pages)).Entries
 	entries[len(entries)-1].Note += fmt.Sprintf(" (version %d to %d)", r.Version, flow.Version)
@@ -65,6 +68,21 @@ func (r *runner) migrate(m Operate) {
 	if r.Key != "" && (r.Listening() || len(flow.Listens) > 0) {
 		r.checkMail()
 	}
+}
+
+// keyAt returns the key by which another revision would lead events to the run. It is the
+// run's own unless a new expression gives another: one that gives none is for newer events.
+func (r *runner) keyAt(revision int64) string {
+	old := r.catalogAt(r.Kind, r.Name, r.Revision).Flow(r.Kind, r.Name, 0)
+	next := r.catalogAt(r.Kind, r.Name, revision).Flow(r.Kind, r.Name, 0)
+	if r.Key == "" || old == nil || next == nil || next.Key == nil || source(next.Key) == source(old.Key) || !r.Listening() && len(next.Listens) == 0 {
+		return r.Key
+	}
+	d := delivery{tx: r.tx, event: get[*Event](r.tx, r.EventKey())}
+	if key, err := d.key(&program.Catalog{Vars: r.varsAt(revision)}, next.Key); err == nil {
+		return key
+	}
+	return r.Key
 }
 
 // noteRenames remembers the ids that mean another step, or none, from an entry on.
