@@ -109,6 +109,15 @@ func In(m *program.Machine, name string) *program.State {
 	return nil
 }
 
+// StateOf returns the state of the current table that a stay is in. It is nil if
+// a save has removed that state, or moved the entity's own out of it.
+func (e *Entity) StateOf(m *program.Machine, stay Stay) *program.State {
+	if state := m.States[stay.State]; In(m, e.State).Within(state) {
+		return state
+	}
+	return nil
+}
+
 // Allowed lists the event types that a state has rows for or defers, whatever
 // their guards may say. A nil state is that of an entity yet to be created.
 func Allowed(m *program.Machine, state *program.State) []string {

@@ -36,7 +36,7 @@ func (m *mover) staysAfter(to *program.State, event *Event, data map[string]any)
 }
 
 func (m *mover) stayIn(state *program.State) int {
-	return slices.IndexFunc(m.Stays, func(s Stay) bool { return m.machine.States[s.State] == state })
+	return slices.IndexFunc(m.Stays, func(s Stay) bool { return m.StateOf(m.machine, s) == state })
 }
 
 // move puts the entity in a state, or with nil in none, and counts what it leaves and enters.
@@ -115,7 +115,7 @@ func (tx *tx) machineOf(e *Entity) *program.Machine {
 
 func (m *mover) timeOut(stay *Stay) {
 	stay.Timeout = 0
-	if state := m.machine.States[stay.State]; state != nil && state.Timeout != nil {
+	if state := m.StateOf(m.machine, *stay); state != nil && state.Timeout != nil {
 		event := &Event{Source: Source, Type: state.TimeoutEvent, Data: []byte("{}")}
 		m.store(event)
 		answer := m.receive(event, Sender{Name: "timeout of " + stay.State}, false)
@@ -128,7 +128,7 @@ func (m *mover) timeOut(stay *Stay) {
 
 func (m *mover) fallOverdue(stay *Stay) {
 	stay.SLA = 0
-	if state := m.machine.States[stay.State]; state == nil || state.SLA == nil {
+	if state := m.StateOf(m.machine, *stay); state == nil || state.SLA == nil {
 		return
 	}
 	m.countSelf(-1)
