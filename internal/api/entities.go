@@ -171,7 +171,7 @@ func (s *Server) getEntity(ctx context.Context, in *entityInput) (detail EntityD
 		return detail, problemf(http.StatusNotFound, "there is no %s %.80q", in.Name, in.Key)
 	}
 	detail = EntityDetail{
-		Entity: entityOf(machine, e), Data: objectOf(e.Data), Timers: timersOf(e), Allowed: core.Allowed(machine, stateOf(machine, e.State)),
+		Entity: entityOf(machine, e), Data: objectOf(e.Data), Timers: timersOf(machine, e), Allowed: core.Allowed(machine, stateOf(machine, e.State)),
 		Held: each(e.Held, func(h core.Held) HeldEvent { return HeldEvent{h.Type, h.Sender.Name, timeOf(h.Until)} }),
 	}
 	run, err := s.runUnderWay(ctx, e)
@@ -187,7 +187,8 @@ func (s *Server) getEntity(ctx context.Context, in *entityInput) (detail EntityD
 	return detail, err
 }
 
-func timersOf(e *core.Entity) []Timer {
+// timersOf leaves out those that a save has since made to do nothing.
+func timersOf(machine *program.Machine, e *core.Entity) []Timer {
 	timers := []Timer{}
 	add := func(kind, state string, at core.Time) {
 		if at != 0 {
@@ -195,8 +196,13 @@ func timersOf(e *core.Entity) []Timer {
 		}
 	}
 	for _, stay := range e.Stays {
-		add("timeout", stay.State, stay.Timeout)
-		add("sla", stay.State, stay.SLA)
+		state := e.StateOf(machine, stay)
+		if state != nil && state.Timeout != nil {
+			add("timeout", stay.State, stay.Timeout)
+		}
+		if state != nil && state.SLA != nil {
+			add("sla", stay.State, stay.SLA)
+		}
 	}
 	add("retain", e.State, e.Erase)
 	return timers

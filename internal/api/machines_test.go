@@ -219,3 +219,17 @@ func TestListsCountsAndImport(t *testing.T) {
 		c.refused(422, "limit of 1500", "GET counts/order?since=30d&bucket=1m", "")
 	})
 }
+
+func TestTimersThatASaveDisarmedAreNotShown(t *testing.T) {
+	onBoth(t, func(c client) {
+		const machine = `{kind: machine, name: order, states: {%s}, transitions: [{from: start, event: create, to: review}, {from: any, event: expire}]}`
+		timers := func() []string {
+			return pluck(c.order("1").Timers, func(t api.Timer) string { return t.Kind + " " + t.State })
+		}
+		c.save(fmt.Sprintf(machine, `open: {sla: 1d, initial: review, states: {review: {sla: 1d, timeout: {after: 1d, event: expire}}}}`))
+		c.move("1", "create")
+		c.equal(timers(), []string{"sla open", "timeout review", "sla review"})
+		c.save(fmt.Sprintf(machine, `open: {sla: 1d}, review: {sla: 1d}`))
+		c.equal(timers(), []string{"sla review"})
+	})
+}
