@@ -45,7 +45,7 @@ func (r *Run) keyLine() Key {
 	return Key{Table: Lines, Name: strconv.Itoa(int(r.Kind)) + pair(r.Name, pair(r.Key, r.Receiver))}
 }
 
-func (r *Run) slotLine() Key { return Key{Table: Lines, Name: "s" + r.Name} }
+func slotLine(flow string) Key { return Key{Table: Lines, Name: "s" + flow} }
 
 // KeyLine addresses the Line whose holder the run waits behind, if it waits for its key.
 func (r *Run) KeyLine() (Key, bool) { return r.keyLine(), r.KeyPlace.waiting() }
@@ -56,8 +56,8 @@ func (r *runner) admit() {
 		r.KeyPlace = r.enter(r.keyLine(), r.ID, 1)
 	}
 	if limit := r.slots(); limit > 0 && r.SlotPlace == outside && !r.KeyPlace.waiting() {
-		r.fillSlots() // The limit may have been raised.
-		r.SlotPlace = r.enter(r.slotLine(), r.ID, limit)
+		r.fillSlots(r.Name, limit) // The limit may have been raised.
+		r.SlotPlace = r.enter(slotLine(r.Name), r.ID, limit)
 	}
 }
 
@@ -87,13 +87,25 @@ func (r *runner) releaseKey() {
 }
 
 func (r *runner) releaseSlot() {
-	if r.exit(r.slotLine(), r.ID, &r.SlotPlace) {
-		r.fillSlots()
+	if r.exit(slotLine(r.Name), r.ID, &r.SlotPlace) {
+		r.fillSlots(r.Name, r.slots())
 	}
 }
 
-func (r *runner) fillSlots() {
-	for _, next := range r.promote(r.slotLine(), r.slots()) {
+func (m Admit) apply(tx *tx) {
+	flow := tx.current().Flows[m.Flow]
+	room := func() bool {
+		line := get[*Line](tx, slotLine(m.Flow))
+		return line != nil && line.Waiting > 0 && (flow.Concurrency == 0 || len(line.Holders) < flow.Concurrency)
+	}
+	if flow != nil && room() {
+		tx.fillSlots(m.Flow, flow.Concurrency)
+		tx.change.Reply = room()
+	}
+}
+
+func (tx *tx) fillSlots(flow string, limit int) {
+	for _, next := range tx.promote(slotLine(flow), limit) {
 		next.SlotPlace = holding
 		next.noteAdmission()
 	}

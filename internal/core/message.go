@@ -101,6 +101,9 @@ type Wake struct {
 // Arm brings a flow's cron timer into line with the catalog.
 type Arm struct{ Flow string }
 
+// Admit gives some of a flow's waiting runs the slots that a save has added. Its reply is true if more may fit.
+type Admit struct{ Flow string }
+
 // Result reports how an attempt at a call ended.
 type Result struct {
 	Run    ID

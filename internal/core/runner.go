@@ -143,7 +143,7 @@ func (tx *tx) needForEnd(runs []Key) {
 			cells = append(cells, run.keyLine())
 			chunk(run.keyLine(), run.KeyPlace)
 		}
-		chunk(run.slotLine(), run.SlotPlace)
+		chunk(slotLine(run.Name), run.SlotPlace)
 		if run.Listening() {
 			cells = append(cells, mailboxKey(run.Key))
 			chunk(memberLine(run.Key), run.Mail.Member)

@@ -112,6 +112,7 @@ func (e *Engine) Start(ctx context.Context) error {
 	}()
 	e.background.Go(heart.run)
 	e.background.Go(e.armSchedules)
+	e.background.Go(e.fillSlots)
 	return nil
 }
 

@@ -1,0 +1,48 @@
+package engine
+
+import (
+	"baton.example/baton/internal/core"
+	"baton.example/baton/internal/program"
+)
+
+// fillSlots admits the runs that wait for a flow's concurrency once a save has
+// raised it. Otherwise they would wait until another run of the flow began or ended.
+func (e *Engine) fillSlots() {
+	var filled map[string]*program.Flow
+	for e.life.Err() == nil {
+		changed, flows := e.config.Catalogs.Changed(), e.config.Catalogs.Current().Flows
+		var admits []core.Message
+		for name, flow := range flows {
+			if old := filled[name]; flow.Version > 1 && (old == nil || old.Version != flow.Version) {
+				admits = append(admits, core.Admit{Flow: name})
+			}
+		}
+		if err := e.admitAll(admits); err != nil {
+			waitFor(e.life.Done(), beatEvery)
+			continue
+		}
+		filled = flows
+		select {
+		case <-changed:
+		case <-e.life.Done():
+		}
+	}
+}
+
+// admitAll repeats each message for as long as more runs fit, since one admits only so many.
+func (e *Engine) admitAll(admits []core.Message) error {
+	for len(admits) > 0 {
+		replies, err := e.Do(e.life, admits...)
+		if err != nil {
+			return err
+		}
+		var again []core.Message
+		for i, reply := range replies {
+			if more, _ := reply.Value.(bool); more {
+				again = append(again, admits[i])
+			}
+		}
+		admits = again
+	}
+	return nil
+}
