@@ -85,15 +85,6 @@ func (r *runner) keyAt(revision int64) string {
 	return r.Key
 }
 
-// noteRenames remembers the ids that mean another step, or none, from an entry on.
-func (r *runner) noteRenames(mapping map[string]string, at Ref) {
-	for _, from := range slices.Sorted(maps.Keys(mapping)) {
-		if to := mapping[from]; to != from {
-			r.Renamed = rebind(rebind(r.Renamed, from, at), to, at)
-		}
-	}
-}
-
 // counterpart finds the run's own steps in another revision. Rows may have
 // moved, so a transition's are those of the likeliest row that has the step it is at.
 func (r *runner) counterpart(revision int64, mapping map[string]string) (flow *program.Flow) {

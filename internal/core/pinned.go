@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"slices"
 
 	"baton.example/baton/internal/program"
 )
@@ -72,7 +71,7 @@ func (r *runner) step(t *Thread) *program.Step {
 
 // presentUndo returns the undo that the run's version has for the step that a thread undoes, or nil.
 func (r *runner) presentUndo(t *Thread) *program.Step {
-	renamed := t.Flow == "" && slices.ContainsFunc(r.Renamed, func(b Binding) bool { return b.Name == t.Step && t.Undoes.before(b.Ref) })
+	renamed := t.Flow == "" && r.renamedSince(t.Step, t.Undoes)
 	if flow := r.flowAt(r.Run, t.Flow, r.Revision); !renamed && flow != nil && flow.Steps[t.Step] != nil {
 		return flow.Steps[t.Step].Undo()
 	}

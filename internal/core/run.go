@@ -36,9 +36,8 @@ type Run struct {
 	Cause  Cause `cbor:"15,keyasint,omitzero"`
 	// Undo is the newest entry that has something to undo.
 	Undo Ref `cbor:"16,keyasint,omitzero"`
-	// Renamed has each step id that a migration gave or took away, with the entry of the
-	// latest to do so. It is replaced, never changed.
-	Renamed []Binding `cbor:"41,keyasint,omitempty"`
+	// Renames lists the steps that migrations have renamed, oldest first. It is replaced, never changed.
+	Renames []Rename `cbor:"41,keyasint,omitempty"`
 	// Goal is the status in which a run that is stopping early will end, and Why the reason.
 	Goal Status `cbor:"17,keyasint,omitempty"`
 	Why  string `cbor:"22,keyasint,omitempty"`

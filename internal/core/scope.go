@@ -129,6 +129,8 @@ func (r *runner) fillNames(env *expr.Env, t *Thread, read expr.Read) error {
 		bindings := scope.Steps
 		if read.Root == expr.Data {
 			bindings = scope.Data
+		} else if r.Renames != nil && scope == t.Scope && t.undoing() && t.Flow == "" && r.presentUndo(t) != nil {
+			bindings = r.underPresentIDs(bindings, t.Undoes)
 		}
 		for _, b := range bindings {
 			if _, done := values[b.Name]; done || len(read.Path) > 0 && read.Path[0] != b.Name {
