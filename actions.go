@@ -50,13 +50,25 @@ func withActions(actions []action.Action, all map[string]action.Func) map[string
 			with := expr.Encode(call.With)
 			call.With = nil
 			output, err := a.Run(ctx, call, with)
-			if err != nil {
-				return nil, withValue(err)
+			switch {
+			case err == nil:
+				return valueOf(output)
+			case ctx.Err() != nil:
+				return nil, cutOff(err, ctx.Err())
 			}
-			return valueOf(output)
+			return nil, withValue(err)
 		}
 	}
 	return all
+}
+
+// cutOff marks the error of a call whose context ended first. As in a worker, the call
+// may have taken effect whatever the error says, since many clients reword the context's.
+func cutOff(err, cause error) error {
+	if !errors.Is(err, cause) {
+		err = fmt.Errorf("%w (%w)", err, cause)
+	}
+	return &action.Error{Err: err, Unknown: true, Unavailable: true}
 }
 
 func valueOf(output []byte) (value any, err error) {

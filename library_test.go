@@ -129,3 +129,30 @@ func TestAModuleOutsideTheCheckout(t *testing.T) {
 		t.Errorf("%s: %v", out, err)
 	}
 }
+
+func TestAGoActionThatTimesOutIsRepeatedAndUndone(t *testing.T) {
+	for name, report := range map[string]func(error) error{
+		"as it is":         func(err error) error { return err },
+		"as transient":     action.Transient,
+		"in its own words": func(error) error { return errors.New("the bank hung up") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			ctx, repeats := t.Context(), make(chan bool, 2)
+			charge := action.New("charge", "", func(ctx context.Context, call action.Call, _ struct{}) (any, error) {
+				repeats <- call.Repeat
+				<-ctx.Done()
+				return nil, report(ctx.Err())
+			})
+			node, done := temporary(ctx, `{kind: flow, name: a, on: a, steps: [
+				{id: a, do: charge, timeout: 1ms, retry: {attempts: 2, backoff: 1ms}, undo: {do: log, with: {message: refund}}}]}`, charge)
+			defer done()
+			run := must(node.Wait(ctx, must(node.Publish(ctx, baton.Event{Type: "a"})).Runs[0]))
+			if run.Status != "undone" || !strings.Contains(run.Reason, "timed out after 1ms") {
+				t.Errorf("the run is %s: %s", run.Status, run.Reason)
+			}
+			if len(repeats) != 2 || <-repeats || !<-repeats {
+				t.Error("want two attempts, of which the second is a repeat")
+			}
+		})
+	}
+}
