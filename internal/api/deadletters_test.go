@@ -101,3 +101,40 @@ func TestDeadLetterOfARawMessage(t *testing.T) {
 		c.equal(c.await(ok[api.Accepted](c, "POST dead-letters/"+letters[0].ID+"/replay", "").Runs[0], "succeeded").Key, "7")
 	})
 }
+
+func TestADeadLetterOutlastsAReplayToWhatIsOutOfForce(t *testing.T) {
+	for _, d := range []struct{ kind, rest string }{
+		{"flow", "on: a, steps: [{id: a, sleep: 1h}]"},
+		{"notification", "on: a, to: {id: u}, body: hi, channels: [inbox]"},
+		{"machine", "states: {a: {}}, transitions: [{from: start, event: a, to: a, steps: [{id: a, set: {a: 1}}]}]"},
+	} {
+		t.Run(d.kind, func(t *testing.T) {
+			onBoth(t, func(c client) {
+				save := func(fields string) { c.save(fmt.Sprintf("{kind: %s, name: x, %s, %s}", d.kind, fields, d.rest)) }
+				save("key: payload.typo")
+				ok[any](c, "POST events", `{"type": "a", "data": {"id": 12345678901234567890}}`)
+				replay := "POST dead-letters/" + c.deadLetters()[0].ID + "/replay"
+				if d.kind != "machine" {
+					save("key: payload.id, enabled: false")
+					c.refused(409, d.kind+" x is not enabled", replay, "")
+				}
+				ok[any](c, "DELETE definitions/"+d.kind+"/x", "")
+				c.refused(409, "there is no "+d.kind+" x any more", replay, "")
+
+				save("key: payload.id")
+				c.equal(ok[api.RunDetail](c, "GET runs/"+ok[api.Accepted](c, replay, "").Runs[0], "").Key, "12345678901234567890")
+			})
+		})
+	}
+}
+
+func TestADeadLetterThatTheMendedRuleDoesNotWantIsSettled(t *testing.T) {
+	onBoth(t, func(c client) {
+		const flow = "{kind: flow, name: x, on: [{event: a, when: %s > 5}], steps: [{id: a, sleep: 1h}]}"
+		c.save(fmt.Sprintf(flow, "payload.typo"))
+		ok[any](c, "POST events", `{"type": "a", "data": {"n": 1}}`)
+		c.save(fmt.Sprintf(flow, "payload.n"))
+		accepted := ok[api.Accepted](c, "POST dead-letters/"+c.deadLetters()[0].ID+"/replay", "")
+		c.equal([]int{len(accepted.Runs), len(c.deadLetters())}, []int{0, 0})
+	})
+}

@@ -1,6 +1,10 @@
 package core
 
-import "strings"
+import (
+	"strings"
+
+	"baton.example/baton/internal/program"
+)
 
 // Rejection is the cell that says that a raw message is a dead letter. It goes when the letter does.
 type Rejection struct{}
@@ -52,9 +56,7 @@ func (m Replay) apply(tx *tx) {
 	switch {
 	case d.only != nil && d.only[0].Kind == EntityConsumer:
 		name, key, _ := strings.Cut(d.only[0].Name, "/")
-		if tx.current().Machines[name] == nil {
-			tx.refuse(Conflict, "there is no machine %s any more", name)
-		}
+		tx.requireInForce(Consumer{MachineConsumer, name})
 		d.toEntity(tx.Catalog.Machines[name], key)
 	case d.only != nil && d.event.isTick():
 		d.tick(d.only[0].Name)
@@ -69,8 +71,46 @@ func (m Replay) apply(tx *tx) {
 			tx.refuse(Conflict, "it still fails: %s", miss.Reason)
 		}
 	}
+	if len(d.started) == 0 && len(d.misses) == 0 {
+		for _, consumer := range d.only {
+			tx.requireInForce(consumer)
+		}
+	}
 	d.fileMisses()
 	tx.change.Reply = Accepted{ID: d.event.ID, Runs: d.started}
+}
+
+// requireInForce refuses a replay to a consumer that is deleted or switched off.
+// It has not judged the event, so the letter must stay.
+func (tx *tx) requireInForce(c Consumer) {
+	kind := program.FlowKind
+	switch c.Kind {
+	case TriggerConsumer:
+	case NotificationConsumer:
+		kind = program.NotificationKind
+	case MachineConsumer:
+		kind = program.MachineKind
+	default:
+		return // These serve live runs and entities, not new ones.
+	}
+	sides := []*program.Catalog{tx.current()}
+	if canary := tx.Catalog.Canary; canary != nil {
+		sides = append(sides, canary.Catalog)
+	}
+	defined := false
+	for _, side := range sides {
+		if _, ok := side.Header(kind, c.Name); !ok {
+			continue
+		}
+		if kind == program.MachineKind || side.Flow(kind, c.Name, 0).Enabled {
+			return
+		}
+		defined = true
+	}
+	if defined {
+		tx.refuse(Conflict, "%s %s is not enabled", c.Kind, c.Name)
+	}
+	tx.refuse(Conflict, "there is no %s %s any more", c.Kind, c.Name)
 }
 
 func (tx *tx) takeLetter(id ID) *DeadLetter {
