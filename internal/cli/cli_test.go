@@ -161,6 +161,14 @@ func TestDeadLetters(t *testing.T) {
 	s.prints("^ID[^\n]*\n$", "dead-letters", "list")
 }
 
+func TestTheAuditLogKeepsNoDataOfADeadLetter(t *testing.T) {
+	s := served(t)
+	s.exits(exitOK, "apply", s.write("a.yaml", "{kind: flow, name: a, on: [{event: a, when: int(payload.phone) > 0}], steps: [{id: a, sleep: 1h}]}"))
+	s.prints("138-0000", "send", "a", `{"phone": "138-0000-1111"}`, "--id", "e1")
+	s.prints("done for 1", "dead-letters", "discard", "--all")
+	s.prints(`dead_letter.discard +\w+ +a \(id e1, from api\)\n`, "audit")
+}
+
 func TestTokens(t *testing.T) {
 	s := served(t)
 	token := jsonOf[api.CreatedToken](s, "token", "create", "shop", "--role", "sender")

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"fmt"
 	"strings"
 
 	"baton.example/baton/internal/program"
@@ -37,7 +38,16 @@ func (tx *tx) fileLetter(letter *DeadLetter) {
 
 func (m Discard) apply(tx *tx) {
 	letter := tx.takeLetter(m.Letter)
-	tx.audit(m.By, "dead_letter.discard", m.Letter.String(), letter.Reason)
+	// The reason may quote the payload, and the audit log outlives retention and erasure.
+	tx.audit(m.By, "dead_letter.discard", m.Letter.String(), letter.subject())
+}
+
+// subject says which input a letter holds, with none of its data.
+func (l *DeadLetter) subject() string {
+	if l.Raw != nil {
+		return fmt.Sprintf("%s (unread, from %s)", l.Type, l.Source)
+	}
+	return fmt.Sprintf("%s (id %s, from %s)", l.Type, l.Event, l.Source)
 }
 
 func (m Replay) apply(tx *tx) {
