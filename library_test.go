@@ -156,3 +156,20 @@ func TestAGoActionThatTimesOutIsRepeatedAndUndone(t *testing.T) {
 		})
 	}
 }
+
+func TestIDsThatAreNotUTF8AreRefused(t *testing.T) {
+	ctx := t.Context()
+	node, done := temporary(ctx, door+"\n---\n{kind: notification, name: hi, to: {id: u}, body: hi, channels: [inbox]}")
+	defer done()
+	for id, want := range map[string]error{"\xd5\xc5": baton.ErrInvalid, "张\ufffd": nil} {
+		for i, err := range []error{
+			errOf(node.Publish(ctx, baton.Event{ID: id, Type: "a"})),
+			errOf(node.Fire(ctx, "door", "front", baton.Event{ID: id, Type: "fitted"})),
+			errOf(node.Notify(ctx, "hi", baton.Notification{ID: id})),
+		} {
+			if !errors.Is(err, want) {
+				t.Errorf("case %d with %q: got %v, want %v", i, id, err, want)
+			}
+		}
+	}
+}

@@ -58,7 +58,7 @@ func Run(ctx context.Context, args []string, system System) int {
 	// Whatever fails before a command begins is a mistake in the command line.
 	began := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		err := errors.Join(a.readEnvironment(cmd.Flags()), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		err := errors.Join(a.readEnvironment(cmd.Flags()), checkIdentities(cmd.Flags()), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
 		began = err == nil
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -44,6 +45,17 @@ func (a *app) readEnvironment(flags *pflag.FlagSet) (err error) {
 		}
 	})
 	return err
+}
+
+// checkIdentities refuses stray bytes in the flags that tell events and receivers apart.
+// JSON would write each as U+FFFD, and so make different ones the same.
+func checkIdentities(flags *pflag.FlagSet) error {
+	for _, name := range []string{"id", "source", "to"} {
+		if flag := flags.Lookup(name); flag != nil && !utf8.ValidString(flag.Value.String()) {
+			return fmt.Errorf("--%s is not UTF-8: convert it, with iconv for example", name)
+		}
+	}
+	return nil
 }
 
 // queryOf returns those of some flags that were given, as parameters of the same names.

@@ -77,3 +77,18 @@ func TestAnErrorSpeaksOfWhatWasTyped(t *testing.T) {
 	file := filepath.Join(s.dir, "nodir", "b.db")
 	s.fails(exitFailed, "^baton: cannot write "+regexp.QuoteMeta(file)+`: [^/\\]+$`, "backup", file)
 }
+
+func TestAnIdentityThatIsNotUTF8IsRefused(t *testing.T) {
+	s := served(t)
+	const gbk = "\xd5\xc5"
+	for _, args := range [][]string{
+		{"send", "a", "--id", gbk},
+		{"send", "a", "--source", gbk},
+		{"entities", "send", "m", "k", "made", "--id", gbk},
+		{"notify", "n", "--id", gbk},
+		{"notify", "n", "--to", "id=" + gbk},
+	} {
+		s.fails(exitUsage, args[len(args)-2]+" is not UTF-8", args...)
+	}
+	s.prints("Event 张 is stored", "send", "a", "--id", "张")
+}
