@@ -3,7 +3,9 @@ package baton
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
 	"baton.example/baton/action"
@@ -58,7 +60,18 @@ func (o *Options) complete() error {
 			return err
 		}
 	}
+	for _, host := range o.Limits.AllowHosts {
+		if !canMatch(host) {
+			return fmt.Errorf("the allowed host %q can match no URL: write host, host:port or *.domain", host)
+		}
+	}
 	return address.CheckRegion(o.Region)
+}
+
+// canMatch reports whether an allowed host has one of the forms that a URL's host is compared with.
+func canMatch(host string) bool {
+	name, wild := strings.CutPrefix(strings.TrimSpace(host), "*.")
+	return !strings.ContainsAny(name, "/*,@ \t\n") && (!wild || !strings.Contains(name, ":"))
 }
 
 // Limits bounds what definitions and senders may ask of a node.

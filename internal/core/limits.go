@@ -117,7 +117,7 @@ func (l *Limits) allows(host string) bool {
 		name = host[:i]
 	}
 	return slices.ContainsFunc(l.AllowHosts, func(allowed string) bool {
-		allowed = strings.ToLower(allowed)
+		allowed = strings.ToLower(strings.TrimSpace(allowed))
 		domain, wild := strings.CutPrefix(allowed, "*.")
 		return allowed == host || allowed == name || wild && strings.HasSuffix(name, "."+domain)
 	})
