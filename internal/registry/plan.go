@@ -37,6 +37,9 @@ func (r *Registry) plan(ctx context.Context, s *state, docs []*spec.Document, re
 			if units, catalog, err = side.check(drafts, docs, changed, request.Admin); err != nil {
 				return nil, err
 			}
+			if err = r.keepKeys(ctx, side, changed, catalog.Vars, request.Canary > 0); err != nil {
+				return nil, err
+			}
 		}
 		if err := r.keepOccupied(ctx, change, changed, s.catalog, catalog); err != nil {
 			return nil, err

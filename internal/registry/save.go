@@ -120,6 +120,11 @@ func (r *Registry) Delete(ctx context.Context, kind, name, by string, admin bool
 			if err := compile.Check(units, catalog).Err(); err != nil {
 				return nil, fmt.Errorf("%w; without %s:\n%s", ErrInUse, ref, err.Error())
 			}
+			if why, err := r.stranded(ctx, side, catalog.Vars, false); err != nil {
+				return nil, err
+			} else if why != "" {
+				return nil, fmt.Errorf("%w: %s", ErrInUse, why)
+			}
 			if !admin {
 				if err := side.authorize(units, catalog); err != nil {
 					return nil, err

@@ -53,6 +53,8 @@ type Store interface {
 	DirHashes(ctx context.Context) (map[Ref]string, error)
 	// Occupancy counts a machine's entities by the state that they are stored with. Empty states are left out.
 	Occupancy(ctx context.Context, machine string) (map[string]int64, error)
+	// HasLiveRuns reports whether a run with a name is unfinished. A failed one is.
+	HasLiveRuns(ctx context.Context, name string) (bool, error)
 	// SaveDefinitions writes a change in one durable transaction. It returns
 	// ErrConflict, and writes nothing, unless Change.Base is the latest revision.
 	SaveDefinitions(ctx context.Context, change *Change) error

@@ -46,6 +46,12 @@ func (db *DB) CountRuns(ctx context.Context, filter RunFilter, limit int) (int, 
 	})
 }
 
+// HasLiveRuns reports whether a run with a name is unfinished. A failed one is.
+func (db *DB) HasLiveRuns(ctx context.Context, name string) (bool, error) {
+	count, err := db.CountRuns(ctx, RunFilter{Name: name, Live: true}, 1)
+	return count > 0, err
+}
+
 func countOf(query string) string { return `SELECT count(*) FROM (` + query + `) AS counted` }
 
 func (db *DB) count(ctx context.Context, query string, args ...any) (int, error) {
