@@ -30,19 +30,20 @@ func (e *Engine) fillSlots() {
 }
 
 // admitAll repeats each message for as long as more runs fit, since one admits only so many.
+// It sends a batch at a time, or a large catalog would fill the inbox.
 func (e *Engine) admitAll(admits []core.Message) error {
 	for len(admits) > 0 {
-		replies, err := e.Do(e.life, admits...)
+		sent := admits[:min(len(admits), maxBatchMessages)]
+		replies, err := e.Do(e.life, sent...)
 		if err != nil {
 			return err
 		}
-		var again []core.Message
+		admits = admits[len(sent):]
 		for i, reply := range replies {
 			if more, _ := reply.Value.(bool); more {
-				again = append(again, admits[i])
+				admits = append(admits, sent[i])
 			}
 		}
-		admits = again
 	}
 	return nil
 }
