@@ -78,6 +78,8 @@ func TestCopyCoversEveryTableAndRefusesWhatIsUnsafe(t *testing.T) {
 		mentions(t, err, want)
 	}
 	refused(from, to, "no such file")
+	ok(t, os.WriteFile(from, nil, 0o600))
+	refused(from, to, "an empty file")
 	source := must(Open(ctx, from))
 	ok(t, source.AddAudit(ctx, core.Audit{By: awkward}))
 	ok(t, source.Commit(ctx, batch(newRun(1, awkward, "", core.Waiting), newRun(2, "a", awkward, core.Succeeded))))

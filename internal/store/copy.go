@@ -31,8 +31,11 @@ func Copy(ctx context.Context, from, to string) ([]Copied, error) {
 	if notAPath.MatchString(from) {
 		return nil, errors.New("the source must be the path of a SQLite file")
 	}
-	if _, err := os.Stat(from); err != nil { // Opening it would make it.
+	// Opening either would make a new database, and its copy would pass for the real one.
+	if info, err := os.Stat(from); err != nil {
 		return nil, err
+	} else if info.Size() == 0 {
+		return nil, fmt.Errorf("%s is an empty file", from)
 	}
 	source, rows, err := openSQLite(ctx, from)
 	if errors.Is(err, ErrInUse) {

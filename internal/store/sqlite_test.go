@@ -70,6 +70,8 @@ func TestSQLiteNamesWhatIsWrongWithAPath(t *testing.T) {
 		_, err := Open(ctx, filepath.Join(dir, name))
 		mentions(t, err, want)
 	}
+	_, err := Open(ctx, ":memory:")
+	mentions(t, err, "must be the path of a SQLite file")
 }
 
 func TestSQLiteRecoversFromALogThatWasFilledWithZeros(t *testing.T) {

@@ -72,7 +72,7 @@ func Open(ctx context.Context, dsn string) (*DB, error) {
 	switch address, isPostgres := postgresAddress(dsn); {
 	case isPostgres:
 		db.dialect, db.readers, err = openPostgres(ctx, address)
-	case dsn == "" || notAPath.MatchString(dsn):
+	case dsn == "" || dsn == ":memory:" || notAPath.MatchString(dsn):
 		err = errors.New("the database must be the path of a SQLite file, or a URL that starts with postgres://")
 	default:
 		db.dialect, db.readers, err = openSQLite(ctx, dsn)
