@@ -22,22 +22,27 @@ type function struct{ name, create, call string }
 // newRoutine takes the types of a statement's parameters, and the columns of its result if it has one.
 func newRoutine(name string, params []string, columns, sql string) routine {
 	if columns == "" {
-		return routine{sql, newFunction(name, params, "void "+planning("SET ", " "), sql)}
+		return routine{sql, newFunction(name, params, "void", sql)}
 	}
-	return routine{sql, newFunction(name, params, "TABLE ("+columns+") "+planning("SET ", " "), "RETURN QUERY "+sql)}
+	return routine{sql, newFunction(name, params, "TABLE ("+columns+")", "RETURN QUERY "+sql)}
 }
 
 // newFunction ends the name with a digest of the definition, so that nodes of
 // different builds can share a database.
 func newFunction(name string, params []string, returns, body string) function {
-	definition := fmt.Sprintf("(%s) RETURNS %s LANGUAGE plpgsql AS $$ BEGIN %s; END $$", strings.Join(params, ", "), returns, body)
+	definition := fmt.Sprintf("(%s) RETURNS %s LANGUAGE plpgsql %s AS $$ BEGIN %s; END $$",
+		strings.Join(params, ", "), returns, planning("SET ", " "), body)
 	digest := sha256.Sum256([]byte(definition))
 	name = fmt.Sprintf("baton_%s_%x", name, digest[:4])
 	places := make([]string, len(params))
 	for i := range params {
 		places[i] = fmt.Sprintf("$%d", i+1)
 	}
-	return function{name, "CREATE FUNCTION " + name + definition, fmt.Sprintf("SELECT * FROM %s(%s)", name, strings.Join(places, ", "))}
+	call := "SELECT * FROM %s(%s)"
+	if returns == "void" {
+		call = "SELECT %s(%s)" // This form needs no table for the result.
+	}
+	return function{name, "CREATE FUNCTION " + name + definition, fmt.Sprintf(call, name, strings.Join(places, ", "))}
 }
 
 // followIndexes spells the settings under which a plan made for an empty table suits a full one.
