@@ -51,7 +51,7 @@ func (r *runner) migrate(m Operate) {
 				r.refuse(Conflict, "run %s cannot move to version %d: the undo of step %s has begun, and is now a different kind of step", r.ID, flow.Version, t.Step)
 			}
 		}
-		if t.Scope != nil {
+		if t.Scope != nil && !t.undoing() { // An undo works from history, and so with the old ids.
 			scope := t.editScope()
 			scope.Steps = slices.Clone(scope.Steps)
 			for i, b := range scope.Steps {
@@ -71,11 +71,15 @@ func (r *runner) migrate(m Operate) {
 }
 
 // keyAt returns the key by which another revision would lead events to the run. It is the
-// run's own unless a new expression gives another: one that gives none is for newer events.
+// run's own unless a new expression or new vars give another: one that gives none is for newer events.
 func (r *runner) keyAt(revision int64) string {
 	old := r.catalogAt(r.Kind, r.Name, r.Revision).Flow(r.Kind, r.Name, 0)
 	next := r.catalogAt(r.Kind, r.Name, revision).Flow(r.Kind, r.Name, 0)
-	if r.Key == "" || old == nil || next == nil || next.Key == nil || source(next.Key) == source(old.Key) || !r.Listening() && len(next.Listens) == 0 {
+	if r.Key == "" || old == nil || next == nil || next.Key == nil || !r.Listening() && len(next.Listens) == 0 {
+		return r.Key
+	}
+	readsVars := slices.ContainsFunc(next.Key.Reads(), func(read expr.Read) bool { return read.Root == expr.Vars })
+	if !readsVars && source(next.Key) == source(old.Key) {
 		return r.Key
 	}
 	d := delivery{tx: r.tx, event: get[*Event](r.tx, r.EventKey())}

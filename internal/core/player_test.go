@@ -113,11 +113,15 @@ func (p *player) do(command, text string) []string {
 
 func (p *player) operate(verb string, run core.ID, rest string) {
 	m := core.Operate{Run: run, Op: core.Operation(verb), By: "ops", Approved: true}
-	switch from, to, mapped := strings.Cut(rest, "="); {
+	switch {
 	case verb == "reject":
 		m.Op, m.Approved, m.Comment = core.OpApprove, false, rest
-	case mapped:
-		m.Mapping = map[string]string{from: to}
+	case strings.Contains(rest, "="):
+		m.Mapping = map[string]string{}
+		for pair := range strings.SplitSeq(rest, ",") {
+			from, to, _ := strings.Cut(pair, "=")
+			m.Mapping[from] = to
+		}
 	case strings.HasPrefix(rest, "{"):
 		m.Output = []byte(rest)
 	default:
