@@ -17,24 +17,29 @@ func TestAVarStaysWhileAKeyLeadsEventsByIt(t *testing.T) {
 		t.Run(owner, func(t *testing.T) {
 			db, ctx := sqlite(t), t.Context()
 			r := open(t, db)
-			must(save(r, false, vars("shop: a, other: 1"), waiter("vars.shop + payload.id"),
-				flow("caller", "key: vars.shop + payload.id\nsteps: [{id: pay, call: waiter}]")))
-			must(save(r, false, vars("shop: b, other: 1")))
-			_, err := r.Save(ctx, registry.SaveRequest{Canary: 10, Files: []spec.File{{Name: "body", Text: []byte(vars("shop: c, other: 1"))}}})
+			must(save(r, false, vars("shop: {code: a, limit: 1}"), waiter("vars.shop.code + payload.id"),
+				flow("caller", "key: vars.shop.code + payload.id\nsteps: [{id: pay, call: waiter}]")))
+			must(save(r, false, vars("shop: {code: b, limit: 1}")))
+			canary := registry.SaveRequest{Canary: 10, Files: []spec.File{{Name: "body", Text: []byte(vars("shop: {code: c, limit: 1}"))}}}
+			_, err := r.Save(ctx, canary)
 			says(t, err, "the canary's runs would miss their events")
 
 			run := &core.Run{ID: 1, Name: owner, Status: core.Waiting}
 			write := engine.Write{Check: engine.Check{Key: core.RunKey(1)}, Record: run, Body: core.Marshal(run)}
 			equal(t, db.Commit(ctx, &engine.Batch{Stamp: 2, Revision: -1, Writes: []engine.Write{write}}), nil)
-			_, err = save(r, false, vars("shop: c, other: 1"))
+			_, err = save(r, false, vars("shop: {code: c, limit: 1}"))
 			says(t, err, `the unfinished runs of "flow/`+owner+`" would miss their events`)
-			must(save(r, false, vars("shop: b, other: 2")))
+			must(save(r, false, vars("shop: {code: b, limit: 2}")))
 
 			// The run still goes by the old key, when no definition reads its var any more.
 			must(save(r, false, waiter("payload.id"), flow("caller", "key: payload.id\nsteps: [{id: pay, call: waiter}]")))
-			_, err = save(r, false, vars("other: 2"))
+			_, err = save(r, false, vars("shop: {limit: 2}"))
 			says(t, err, "would miss their events")
 			says(t, r.Delete(ctx, "vars", "v", "ann", true), "would miss their events")
+
+			write.Version, write.Record = 2, nil
+			equal(t, db.Commit(ctx, &engine.Batch{Stamp: 3, Revision: -1, Writes: []engine.Write{write}}), nil)
+			must(r.Save(ctx, canary))
 		})
 	}
 }
