@@ -14,6 +14,8 @@ const (
 	// The percent stays between Go's default, and twice that with extraRoom on top.
 	leastPercent = 100
 	extraRoom    = 32 << 20
+	// Each change of it stops the world, so it moves in steps.
+	percentStep = 20
 )
 
 // fitHeap sizes the heap to the load, for as long as the process lives. A busy server
@@ -36,5 +38,6 @@ func fitHeap() {
 // gcPercent is how far a live heap may grow before a collection, given what was allocated in the last measureEvery.
 func gcPercent(live, allocated uint64) int {
 	most := 2*leastPercent + 100*extraRoom/max(live, 4<<20) // Go reckons with no smaller heap.
-	return int(min(max(allocated/bytesPerPercent, leastPercent), most))
+	percent := min(max(allocated/bytesPerPercent, leastPercent), most)
+	return int(percent - percent%percentStep)
 }

@@ -11,9 +11,9 @@ func TestTheHeapGrowsWithTheLoadUpToABound(t *testing.T) {
 	}{
 		{"before the first collection", 0, 0, 100},
 		{"quiet", 8 * mib, mib, 100},
-		{"busy", 8 * mib, 10 * mib, 256},
+		{"busy", 8 * mib, 10 * mib, 240},
 		{"flat out", 8 * mib, 500 * mib, 600},
-		{"flat out with a large catalog", 320 * mib, 500 * mib, 210},
+		{"flat out with a large catalog", 320 * mib, 500 * mib, 200},
 	} {
 		if got := gcPercent(c.live, c.allocated); got != c.want {
 			t.Errorf("%s: got %d, want %d", c.name, got, c.want)
