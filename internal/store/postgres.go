@@ -37,7 +37,7 @@ const (
 // postgres is the dialect of a server that nodes share. Behind a pooler it relies on
 // nothing that outlives a transaction, so each one may be given a different session.
 type postgres struct {
-	// hot runs the routines and pool all else, so slow lists hold up no commit.
+	// hot serves commits and routines, and pool all else. So slow lists cannot take the connections that commits need.
 	hot, pool *sql.DB
 	*routines
 	// holder marks the tasks that this node was given.
@@ -193,7 +193,7 @@ func (p *postgres) snapshot(ctx context.Context) (*sql.Tx, error) {
 func (p *postgres) alone(ctx context.Context, run func() error) error {
 	ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
 	defer cancel()
-	tx, err := p.pool.BeginTx(ctx, nil)
+	tx, err := p.hot.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}

@@ -62,13 +62,18 @@ const direct = "baton.direct"
 
 // claimSession sets a session up for routines, unless it is a pooler's and so
 // shared with others. A pooler must make up the process id that it announces.
-func claimSession(ctx context.Context, conn *pgx.Conn) error {
+func claimSession(ctx context.Context, conn *pgx.Conn) (err error) {
+	defer func() {
+		if err != nil {
+			_ = conn.Close(ctx) // The driver would only forget it.
+		}
+	}()
 	var pid uint32
 	if err := conn.QueryRow(ctx, `SELECT pg_backend_pid()`).Scan(&pid); err != nil || pid != conn.PgConn().PID() {
 		return err
 	}
 	conn.PgConn().CustomData()[direct] = true
-	_, err := conn.Exec(ctx, planning("SET ", "; ")+"; SET default_transaction_isolation = 'read committed'")
+	_, err = conn.Exec(ctx, planning("SET ", "; ")+"; SET default_transaction_isolation = 'read committed'")
 	return err
 }
 

@@ -109,6 +109,7 @@ func TestPostgresCommitsWhileListsHoldAllTheirConnections(t *testing.T) {
 		defer must(db.readers.Conn(ctx)).Close()
 	}
 	ok(t, db.Commit(ctx, batch(newRun(1, "f", "", core.Running))))
+	ok(t, db.Alone(ctx, func() error { return db.Commit(ctx, &engine.Batch{Alone: true}) }))
 	equal(t, loadOne(db, core.RunKey(1)).Record.(*core.Run).Name, "f")
 }
 
