@@ -1,12 +1,14 @@
 package engine
 
-import "baton.example/baton/internal/core"
+import (
+	"baton.example/baton/internal/core"
+	"baton.example/baton/internal/program"
+)
 
 // armSchedules sets the cron timer of each flow, at the start and when it is saved.
 func (e *Engine) armSchedules() {
 	armed := int64(-1)
-	for e.life.Err() == nil {
-		changed, catalog := e.config.Catalogs.Changed(), e.config.Catalogs.Current()
+	e.followCatalog(func(catalog *program.Catalog) error {
 		var arms []core.Message
 		for name, flow := range catalog.Flows {
 			if len(flow.Crons) > 0 && max(flow.Revision, catalog.Unbroken) > armed {
@@ -15,14 +17,10 @@ func (e *Engine) armSchedules() {
 		}
 		if arms != nil {
 			if _, err := e.Do(e.life, arms...); err != nil {
-				waitFor(e.life.Done(), beatEvery)
-				continue
+				return err
 			}
 		}
 		armed = catalog.Revision
-		select {
-		case <-changed:
-		case <-e.life.Done():
-		}
-	}
+		return nil
+	})
 }

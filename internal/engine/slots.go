@@ -9,24 +9,19 @@ import (
 // raised it. Otherwise they would wait until another run of the flow began or ended.
 func (e *Engine) fillSlots() {
 	var filled map[string]*program.Flow
-	for e.life.Err() == nil {
-		changed, flows := e.config.Catalogs.Changed(), e.config.Catalogs.Current().Flows
+	e.followCatalog(func(catalog *program.Catalog) error {
 		var admits []core.Message
-		for name, flow := range flows {
+		for name, flow := range catalog.Flows {
 			if old := filled[name]; flow.Version > 1 && (old == nil || old.Version != flow.Version) {
 				admits = append(admits, core.Admit{Flow: name})
 			}
 		}
 		if err := e.admitAll(admits); err != nil {
-			waitFor(e.life.Done(), beatEvery)
-			continue
+			return err
 		}
-		filled = flows
-		select {
-		case <-changed:
-		case <-e.life.Done():
-		}
-	}
+		filled = catalog.Flows
+		return nil
+	})
 }
 
 // admitAll repeats each message for as long as more runs fit, since one admits only so many.
