@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/expr-lang/expr/ast"
 )
@@ -26,11 +27,18 @@ func (e *SyntaxError) Error() string { return e.Message }
 // Compile prepares an expression that may use the roots in scope. Its errors
 // are of type [*SyntaxError].
 func Compile(source string, scope Scope) (*Expr, error) {
-	tree, err := parse(source)
+	if e := recent.get(spelling{source, scope}); e != nil {
+		return e, nil
+	}
+	tree, err := parse(strings.Clone(source)) // It may be a small part of a large text.
 	if err != nil {
 		return nil, err
 	}
-	return compile(tree, scope)
+	e, err := compile(tree, scope)
+	if err == nil {
+		recent.put(spelling{e.source, scope}, e)
+	}
+	return e, err
 }
 
 // Source returns the text that e was compiled from.

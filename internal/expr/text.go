@@ -86,18 +86,23 @@ func shifted(err error, offset int) error {
 }
 
 func parsePart(source string, scope Scope) (part, error) {
+	e, refusal := Compile(source, scope)
+	if refusal == nil || !scope.Has(Secrets) {
+		return part{expr: e}, refusal
+	}
+	// No expression may read a secret, but one that stands alone is a part of its own.
 	t, err := parse(source)
 	if err != nil {
 		return part{}, err
 	}
-	if name, ok := t.secret(); ok && scope.Has(Secrets) {
-		if !secretName.MatchString(name) {
-			return part{}, t.errorAt(t.root, "a secret's name is part of an environment variable's, so it may hold only A-Z, a-z, 0-9 and _")
-		}
-		return part{text: placeholder(name), secret: name}, nil
+	name, ok := t.secret()
+	switch {
+	case !ok:
+		return part{}, refusal
+	case !secretName.MatchString(name):
+		return part{}, t.errorAt(t.root, "a secret's name is part of an environment variable's, so it may hold only A-Z, a-z, 0-9 and _")
 	}
-	e, err := compile(t, scope)
-	return part{expr: e}, err
+	return part{text: placeholder(name), secret: name}, nil
 }
 
 // validText replaces invalid UTF-8 now, as Encode would later, which would move

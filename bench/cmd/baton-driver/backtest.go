@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -27,7 +28,7 @@ func backtest(ctx context.Context, r *harness.Round) error {
 	if err != nil {
 		return err
 	}
-	draft := strings.Replace(rules(0, harness.Topics), "> 5000", "> 9000", 1)
+	draft := strings.Replace(rules(0, harness.Topics), strconv.Itoa(leastAmount), "9000", 1)
 	var last struct{ Report struct{ Events, Changed int } }
 	stop, began := r.StartMeter(), time.Now()
 	if err := harness.Send(ctx, http.MethodPost, s.api+"/backtests?since=1d&progress=false", "application/yaml", "", []byte(draft), &last); err != nil {

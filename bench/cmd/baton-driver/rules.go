@@ -9,10 +9,13 @@ import (
 	"baton.example/baton/bench/harness"
 )
 
+// leastAmount is the threshold of the first rule. Each has its own, or they would share one compiled condition.
+const leastAmount = 5000
+
 const ruleDefinition = `---
 kind: flow
 name: %s
-on: [{event: %s, when: payload.amount > 5000}]
+on: [{event: %s, when: payload.amount > %d}]
 steps:
   - {id: note, set: {amount: "${payload.amount}"}}
 `
@@ -61,7 +64,7 @@ func ruleName(i int) string { return fmt.Sprintf("rule-%d", i) }
 func rules(first, end int) string {
 	var text strings.Builder
 	for i := first; i < end; i++ {
-		fmt.Fprintf(&text, ruleDefinition, ruleName(i), harness.Topic(i))
+		fmt.Fprintf(&text, ruleDefinition, ruleName(i), harness.Topic(i), leastAmount+i)
 	}
 	return text.String()
 }
