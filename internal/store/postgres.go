@@ -143,6 +143,7 @@ func (p *postgres) write(ctx context.Context, tx *transaction) error {
 		}
 		for s := range tx.all() {
 			for _, r := range p.of(s) {
+				b.room += s.room()
 				b.run(r, s.arguments()...)
 			}
 		}

@@ -12,6 +12,8 @@ type pipeline struct {
 	pgx.Batch
 	// direct is true if the connection has one server process to itself.
 	direct bool
+	// room is what its arguments need, where they may be large.
+	room room
 }
 
 // run queues a routine.
@@ -47,6 +49,7 @@ func (p *postgres) send(ctx context.Context, queue func(*pipeline)) error {
 		if err := b.prepare(ctx, conn); err != nil {
 			return err
 		}
+		conn.PgConn().Frontend().Send(b.room)
 		err := conn.SendBatch(ctx, &b.Batch).Close()
 		if err != nil && conn.PgConn().TxStatus() != 'I' {
 			if _, err := conn.Exec(ctx, "ROLLBACK"); err != nil {
@@ -68,6 +71,7 @@ func claimSession(ctx context.Context, conn *pgx.Conn) (err error) {
 			_ = conn.Close(ctx) // The driver would only forget it.
 		}
 	}()
+	acceptRoomy(conn.TypeMap())
 	var pid uint32
 	if err := conn.QueryRow(ctx, `SELECT pg_backend_pid()`).Scan(&pid); err != nil || pid != conn.PgConn().PID() {
 		return err

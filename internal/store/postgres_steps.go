@@ -43,6 +43,9 @@ func (s *step) arguments() []any {
 			args[i] = v.ints
 		}
 	}
+	if s.rows > 1 {
+		args[0] = roomy{args[0], s.room()}
+	}
 	return args
 }
 
