@@ -11,9 +11,14 @@ const (
 	// The work of collecting goes by the rate of allocation over the percent. One
 	// percent for this many bytes in measureEvery aims at a fortieth of a core.
 	bytesPerPercent = 40 << 10
-	// The percent stays between Go's default, and twice that with extraRoom on top.
+	// The heap may always double, as by Go's default. Under load it may grow
+	// by steadyTimes what is steadily in use and extraRoom more, up to mostRoom.
 	leastPercent = 100
-	extraRoom    = 32 << 20
+	steadyTimes  = 3
+	extraRoom    = 24 << 20
+	mostRoom     = 192 << 20
+	// What counts as steady rises by this much in measureEvery, so that a burst is not multiplied.
+	steadyRise = 1 << 20
 	// Each change of it stops the world, so it moves in steps.
 	percentStep = 20
 )
@@ -24,13 +29,14 @@ const (
 func fitHeap() {
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
 	percent := leastPercent
-	var before, recent uint64
+	var before, recent, steady uint64
 	for range time.Tick(measureEvery) {
 		metrics.Read(samples)
 		live, allocated := samples[0].Value.Uint64(), samples[1].Value.Uint64()
 		// The rate falls by halves, or one slow commit would bring on a collection.
 		recent, before = max(allocated-before, recent/2), allocated
-		if wanted := gcPercent(live, recent); wanted != percent {
+		steady = min(live, steady+steadyRise)
+		if wanted := gcPercent(live, steady, recent); wanted != percent {
 			percent = wanted
 			debug.SetGCPercent(percent)
 		}
@@ -38,8 +44,8 @@ func fitHeap() {
 }
 
 // gcPercent is how far a live heap may grow before a collection, given what is allocated in measureEvery.
-func gcPercent(live, allocated uint64) int {
-	most := 2*leastPercent + 100*extraRoom/max(live, 4<<20) // Go reckons with no smaller heap.
-	percent := min(max(allocated/bytesPerPercent, leastPercent), most)
+func gcPercent(live, steady, allocated uint64) int {
+	most := 100 * min(steadyTimes*steady+extraRoom, mostRoom) / max(live, 4<<20) // Go reckons with no smaller heap.
+	percent := max(min(allocated/bytesPerPercent, most), leastPercent)
 	return int(percent - percent%percentStep)
 }
