@@ -84,6 +84,25 @@ func (s *size) Set(text string) error {
 	return nil
 }
 
+// span is a flag's duration, spelled as in definitions.
+type span time.Duration
+
+func (s *span) Type() string   { return "duration" }
+func (s *span) String() string { return expr.FormatDuration(time.Duration(*s)) }
+
+func (s *span) Set(text string) error {
+	d, err := expr.Duration(text)
+	*s = span(d)
+	return err
+}
+
+// waitTimeout adds the flag that bounds --wait.
+func waitTimeout(flags *pflag.FlagSet) *time.Duration {
+	timeout := time.Minute
+	flags.Var((*span)(&timeout), "timeout", "how long --wait waits")
+	return &timeout
+}
+
 // age is a flag's duration, which may be in days.
 type age time.Duration
 

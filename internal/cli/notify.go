@@ -57,7 +57,7 @@ func (a *app) notify() *cobra.Command {
 	preview := flags.Bool("preview", false, "show what would be sent, and send nothing")
 	outputs := flags.String("outputs", "", "with --preview, the outputs of the chain's own calls by step id: JSON or @FILE")
 	wait := flags.Bool("wait", false, "wait for the runs that start, and show them")
-	timeout := flags.Duration("timeout", time.Minute, "how long --wait waits")
+	timeout := waitTimeout(flags)
 	cmd.MarkFlagsMutuallyExclusive("preview", "wait")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if *outputs != "" && !*preview {

@@ -52,7 +52,7 @@ func (a *app) listRuns() *cobra.Command {
 func (a *app) showRun() *cobra.Command {
 	cmd := &cobra.Command{Use: "show ID", Short: "Show a run with its history", Args: cobra.ExactArgs(1)}
 	wait := cmd.Flags().Bool("wait", false, "wait until the run ends or fails")
-	timeout := cmd.Flags().Duration("timeout", time.Minute, "how long --wait waits")
+	timeout := waitTimeout(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		var deadline time.Time
 		if *wait {

@@ -20,7 +20,7 @@ func (a *app) send() *cobra.Command {
 		file    string
 		batch   uint
 		wait    bool
-		timeout time.Duration
+		timeout *time.Duration
 	)
 	cmd := &cobra.Command{
 		Use:   "send {TYPE [JSON|@FILE|-] | --file FILE}",
@@ -42,7 +42,7 @@ func (a *app) send() *cobra.Command {
 				}
 				tell := func() { a.printEffects(ctx, accepted, event.Source) }
 				if wait {
-					return a.showStarted(ctx, []api.Accepted{accepted}, tell, time.Now().Add(timeout))
+					return a.showStarted(ctx, []api.Accepted{accepted}, tell, time.Now().Add(*timeout))
 				}
 				return a.print(accepted, tell)
 			}
@@ -60,7 +60,7 @@ func (a *app) send() *cobra.Command {
 			case err != nil:
 				return err
 			case wait:
-				return a.showStarted(ctx, kept, func() { a.printTally(sent) }, time.Now().Add(timeout))
+				return a.showStarted(ctx, kept, func() { a.printTally(sent) }, time.Now().Add(*timeout))
 			case a.json:
 				return answers.end("\n")
 			}
@@ -74,7 +74,7 @@ func (a *app) send() *cobra.Command {
 	flags.StringVarP(&file, "file", "f", "", "send whole events: one, an array or JSON Lines; - is the standard input")
 	flags.UintVar(&batch, "batch", 500, "events in one request, with --file")
 	flags.BoolVar(&wait, "wait", false, "wait for the runs that start, and show them")
-	flags.DurationVar(&timeout, "timeout", time.Minute, "how long --wait waits")
+	timeout = waitTimeout(flags)
 	cmd.MarkFlagsMutuallyExclusive("file", "id")
 	cmd.MarkFlagsMutuallyExclusive("file", "source")
 	return cmd

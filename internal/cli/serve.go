@@ -38,7 +38,7 @@ func (a *app) serve() *cobra.Command {
 
 // server returns a command with the flags of a server, which describe completes.
 func (a *app) server(run func(context.Context, *settings) error, describe func(*cobra.Command, *settings)) *cobra.Command {
-	s := &settings{Options: baton.Options{Limits: baton.DefaultLimits()}}
+	s := &settings{Options: baton.Options{Limits: baton.DefaultLimits()}, stopTimeout: 15 * time.Second}
 	cmd := &cobra.Command{
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
@@ -65,7 +65,7 @@ func (a *app) server(run func(context.Context, *settings) error, describe func(*
 	flags.StringVar(&s.tlsKey, "tls-key", "", "the certificate's PEM key")
 	flags.StringSliceVar(&s.Limits.AllowHosts, "allow-host", nil, "hosts that run data may name in a URL: host, host:port or *.domain")
 	flags.StringSliceVar(&s.Mask, "mask", nil, "fields of data to hide from the viewer role, such as phone,id_number")
-	flags.DurationVar(&s.stopTimeout, "stop-timeout", 15*time.Second, "how long calls in flight may take to settle at a stop")
+	flags.Var((*span)(&s.stopTimeout), "stop-timeout", "how long calls in flight may take to settle at a stop")
 	flags.StringVar(&s.logLevel, "log-level", "info", "debug, info, warn or error")
 	flags.StringVar(&s.logFormat, "log-format", "text", "text or json")
 	flags.Var((*size)(&s.Limits.EventBytes), "max-event-size", "largest event data, and largest response of a target")
