@@ -128,6 +128,21 @@ func TestADeadLetterOutlastsAReplayToWhatIsOutOfForce(t *testing.T) {
 	}
 }
 
+func TestADeadLetterOutlastsAReplayToTheWaitOfADeletedFlow(t *testing.T) {
+	onBoth(t, func(c client) {
+		const flow = "{kind: flow, name: x, on: a, key: payload.id, steps: [{id: w, wait: {event: b, key: payload.%s}, timeout: 1h}]}"
+		c.save(fmt.Sprintf(flow, "typo"))
+		ok[any](c, "POST events", `{"type": "b", "data": {"id": 1}}`)
+		replay := "POST dead-letters/" + c.deadLetters()[0].ID + "/replay"
+		ok[any](c, "DELETE definitions/flow/x", "")
+		c.refused(409, "there is no flow x any more", replay, "")
+
+		c.save(fmt.Sprintf(flow, "id"))
+		ok[any](c, replay, "")
+		c.await(ok[api.Accepted](c, "POST events", `{"type": "a", "data": {"id": 1}}`).Runs[0], "succeeded")
+	})
+}
+
 func TestADeadLetterThatTheMendedRuleDoesNotWantIsSettled(t *testing.T) {
 	onBoth(t, func(c client) {
 		const flow = "{kind: flow, name: x, on: [{event: a, when: %s > 5}], steps: [{id: a, sleep: 1h}]}"

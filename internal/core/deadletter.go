@@ -100,8 +100,14 @@ func (tx *tx) requireInForce(c Consumer) {
 		kind = program.NotificationKind
 	case MachineConsumer:
 		kind = program.MachineKind
+	case WaitConsumer, CancelConsumer:
+		// These serve live runs, so they need not be enabled. The name may be of either kind.
+		if now := tx.current(); now.Flows[c.Name] == nil && now.Notifications[c.Name] == nil {
+			tx.refuse(Conflict, "there is no %s %s any more", kind, c.Name)
+		}
+		return
 	default:
-		return // These serve live runs and entities, not new ones.
+		return // An entity's machine has been checked.
 	}
 	sides := []*program.Catalog{tx.current()}
 	if canary := tx.Catalog.Canary; canary != nil {
