@@ -19,9 +19,12 @@ func (r *runner) migrate(m Operate) {
 	if flow == nil || revision > r.Catalog.Revision {
 		r.refuse(Invalid, "at revision %d, %s %s has nothing for this run to move to", revision, r.Kind, r.Name)
 	}
-	for _, to := range slices.Sorted(maps.Values(m.Mapping)) {
-		if flow.Steps[to] == nil {
+	for _, from := range slices.Sorted(maps.Keys(m.Mapping)) {
+		switch own, to := r.flow("").Steps, m.Mapping[from]; {
+		case flow.Steps[to] == nil:
 			r.refuse(Invalid, "version %d of %s has no step %s", flow.Version, r.Name, to)
+		case own[from] == nil && own[to] == nil: // A run that has the new id already needs no mapping.
+			r.refuse(Invalid, "version %d of %s has no step %s", r.Version, r.Name, from)
 		}
 	}
 	rename := func(t *Thread, id string) string {
