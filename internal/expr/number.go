@@ -68,6 +68,10 @@ func (n Number) small() (int64, bool) {
 
 // decimal sets d to n. It refuses a number that would be slow to work with.
 func (n Number) decimal(d *apd.Decimal) error {
+	if i, ok := n.small(); ok {
+		d.SetInt64(i)
+		return nil
+	}
 	if len(n) > maxNumberText {
 		return errOverflow
 	}
