@@ -9,6 +9,7 @@ import (
 	"net/mail"
 	"strings"
 	"sync/atomic"
+	"unicode"
 
 	"github.com/nyaruka/phonenumbers"
 	"golang.org/x/text/width"
@@ -45,7 +46,7 @@ var (
 type spelling struct{ text, region, number string }
 
 func parsePhone(text, region string) (string, error) {
-	text = tidy(text)
+	text = tidyNumber(text)
 	number, err := phonenumbers.Parse(text, strings.ToUpper(region))
 	// A number that names its country may be in a range that is newer than the
 	// library. One that does not must be valid, or it is probably from elsewhere.
@@ -58,7 +59,7 @@ func parsePhone(text, region string) (string, error) {
 
 // Email returns a bare address in lower case.
 func Email(text string) (string, error) {
-	parsed, err := mail.ParseAddress(tidy(text))
+	parsed, err := mail.ParseAddress(strings.TrimPrefix(tidy(text), "mailto:"))
 	if err != nil {
 		return "", fmt.Errorf("%q is not an email address", text)
 	}
@@ -73,7 +74,7 @@ func Any(text, region string) string {
 
 // Recognise is Any, and also reports whether the text is an email address or a phone number.
 func Recognise(text, region string) (normal string, ok bool) {
-	if typed := tidy(text); strings.Contains(typed, "@") {
+	if typed := tidyNumber(text); strings.Contains(typed, "@") {
 		if email, err := Email(text); err == nil {
 			return email, true
 		}
@@ -85,10 +86,29 @@ func Recognise(text, region string) (normal string, ok bool) {
 	return strings.TrimSpace(text), false
 }
 
-// tidy undoes full-width typing.
+// tidy undoes full-width typing, and drops the invisible marks that come with a copied address.
 func tidy(text string) string {
-	return strings.TrimSpace(strings.Map(func(r rune) rune { return cmp.Or(width.LookupRune(r).Folded(), r) }, text))
+	return strings.TrimSpace(strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII && unicode.Is(unicode.Cf, r) {
+			return -1
+		}
+		return cmp.Or(width.LookupRune(r).Folded(), r)
+	}, text))
+}
+
+// tidyNumber also undoes what documents and web pages do to a phone number.
+func tidyNumber(text string) string {
+	return strings.TrimSpace(strings.Map(func(r rune) rune {
+		switch {
+		case r <= unicode.MaxASCII:
+		case unicode.Is(unicode.Dash, r):
+			return '-'
+		case unicode.Is(unicode.Zs, r):
+			return ' '
+		}
+		return r
+	}, strings.TrimPrefix(tidy(text), "tel:")))
 }
 
 // onlyDialled refuses letters, which the library would turn into digits or an extension.
-func onlyDialled(text string) bool { return strings.Trim(text, "0123456789+-(). \u00a0") == "" }
+func onlyDialled(text string) bool { return strings.Trim(text, "0123456789+-(). ") == "" }

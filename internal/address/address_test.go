@@ -5,7 +5,10 @@ import "testing"
 func TestAnyGivesOneSpelling(t *testing.T) {
 	for want, spellings := range map[string][]string{
 		"+8613800000000":  {"138 0000 0000", "13800000000", "+86 138-0000-0000", "008613800000000", "１３８００００００００", " +8613800000000 "},
-		"+14155552671":    {"+1 (415) 555-2671"},
+		"+14155552671":    {"+1 (415) 555-2671", "\u202d+1 (415) 555\u20112671\u202c", "tel:+1-415-555-2671"},
+		"+8613800000001":  {"138\u20130000\u22120001", "138\u202f0000\u00a00001", "\ufeff13800000001"},
+		"bob@example.com": {"bob@example.com\u200b", "\u200ebob@exam\u00adple.com", "mailto:Bob@example.com"},
+		"a\u2013b":        {"a\u2013b"},
 		"ada@example.com": {"Ada@Example.COM", " ada＠example.com", "Ada <ada@example.com>"},
 		"42":              {"42"},
 		"User13800000000": {"User13800000000"},
