@@ -75,6 +75,8 @@ var (
 	reasonTitle  = regexp.MustCompile(`(?i)^(reason|note|comment|原因|理由|备注)$`)
 	// damaged matches what a spreadsheet makes of a long number, or wraps it in to keep it.
 	damaged = regexp.MustCompile(`(?i)^(\d([.,]\d+)?e\+\d+|\d+[.,]0+|\d{1,3}(,\d{3})+|['=].*)$`)
+	// grouped matches ten digits or more with the punctuation of a phone number, or of several.
+	grouped = regexp.MustCompile(`^([()./|\p{Pd}]*\d){10,}[()./|\p{Pd}]*$`)
 )
 
 // columns says where in a row things are.
@@ -158,6 +160,8 @@ func (c columns) read(cells []string, region string) (block core.Block, err erro
 		_, err = address.Email(text)
 	case !recognised && strings.HasPrefix(text, "+"):
 		_, err = address.Phone(text, region)
+	case !recognised && grouped.MatchString(text) && strings.ContainsFunc(text, isPunctuation):
+		err = invalid("%.80q is not one phone number in region %s: give one a line, and write a foreign one with + and its country code", text, region)
 	case text == "":
 		err = invalid("column %d, which is for the address, is empty", c.address+1)
 	case !strings.ContainsFunc(text, isAlphanumeric) || strings.ContainsFunc(text, unicode.IsSpace) || strings.ContainsAny(text, `,;，；、"`):
@@ -170,6 +174,8 @@ func (c columns) read(cells []string, region string) (block core.Block, err erro
 }
 
 func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+func isPunctuation(r rune) bool { return !isAlphanumeric(r) }
 
 func isAddress(text, region string) bool {
 	normal := address.Any(text, region)
