@@ -2,6 +2,7 @@ package compile
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	"baton.example/baton/internal/expr"
@@ -92,6 +93,21 @@ func (u *Unit) Uses() (vars, flows []string) {
 		flows = append(flows, call.name)
 	}
 	return vars, flows
+}
+
+// Needs reports whether the unit names a notification, a contact or a channel. A run takes
+// those as they are when it gets to them, not as they were when it began.
+func (u *Unit) Needs(kind, name string) bool {
+	named := func(m mention) bool { return m.name == name }
+	switch kind {
+	case "notification":
+		return slices.ContainsFunc(u.notifications, named)
+	case "contact":
+		return slices.ContainsFunc(u.contacts, named)
+	case "channel":
+		return name != program.Inbox && slices.ContainsFunc(u.ways, func(w way) bool { return named(w.channel) })
+	}
+	return false
 }
 
 // Assemble gathers units into a catalog. The caller sets its revisions and

@@ -95,6 +95,14 @@ func (r *Registry) swap(next *state) { close(r.state.Swap(next).replaced) }
 // At returns a catalog that holds a definition as it was at a revision, if there
 // was one. An empty name asks for all of that kind.
 func (r *Registry) At(ctx context.Context, kind, name string, revision int64) (*program.Catalog, error) {
+	units, err := r.unitsAt(ctx, kind, name, revision)
+	if err != nil {
+		return nil, err
+	}
+	return compile.Assemble(units), nil
+}
+
+func (r *Registry) unitsAt(ctx context.Context, kind, name string, revision int64) ([]*compile.Unit, error) {
 	stored, err := r.store.DefinitionsAt(ctx, kind, name, revision)
 	if err == nil {
 		err = r.holdBack(ctx, stored, revision)
@@ -113,7 +121,7 @@ func (r *Registry) At(ctx context.Context, kind, name string, revision int64) (*
 		}
 		units = append(units, unit)
 	}
-	return compile.Assemble(units), nil
+	return units, nil
 }
 
 // List returns the current version of every definition, by kind and then name.

@@ -64,7 +64,7 @@ func (e *NeedsAdmin) Error() string {
 	return "only an admin may save this change: " + strings.Join(e.Reasons, "; ")
 }
 
-// ErrInUse refuses to delete a definition that others refer to, or a machine that has entities.
+// ErrInUse refuses to delete a definition that others or unfinished runs refer to, or a machine that has entities.
 var ErrInUse = errors.New("the definition is in use")
 
 // Save stores all the documents or none. Its error may be spec.Problems,
@@ -130,6 +130,9 @@ func (r *Registry) Delete(ctx context.Context, kind, name, by string, admin bool
 					return nil, err
 				}
 			}
+		}
+		if err := r.keepNeeded(ctx, s, ref); err != nil {
+			return nil, err
 		}
 		change := &Change{}
 		machine, _ := old.unit.Program.(*program.Machine)

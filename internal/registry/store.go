@@ -55,6 +55,8 @@ type Store interface {
 	Occupancy(ctx context.Context, machine string) (map[string]int64, error)
 	// HasLiveRuns reports whether a run with a name is unfinished. A failed one is.
 	HasLiveRuns(ctx context.Context, name string) (bool, error)
+	// LiveRuns returns up to limit unfinished runs, newest first. Their ids are below before, unless that is zero.
+	LiveRuns(ctx context.Context, before core.ID, limit int) ([]*core.Run, error)
 	// SaveDefinitions writes a change in one durable transaction. It returns
 	// ErrConflict, and writes nothing, unless Change.Base is the latest revision.
 	SaveDefinitions(ctx context.Context, change *Change) error

@@ -52,6 +52,11 @@ func (db *DB) HasLiveRuns(ctx context.Context, name string) (bool, error) {
 	return count > 0, err
 }
 
+// LiveRuns returns up to limit unfinished runs, newest first. Their ids are below before, unless that is zero.
+func (db *DB) LiveRuns(ctx context.Context, before core.ID, limit int) ([]*core.Run, error) {
+	return db.Runs(ctx, RunFilter{Live: true}, before, limit)
+}
+
 func countOf(query string) string { return `SELECT count(*) FROM (` + query + `) AS counted` }
 
 func (db *DB) count(ctx context.Context, query string, args ...any) (int, error) {
