@@ -108,7 +108,7 @@ func (s *Server) testReceiver(ctx context.Context, catalog *program.Catalog, c *
 	case c.Address != "" && receivers[0][c.Address] == nil:
 		return nil, problemf(http.StatusUnprocessableEntity, "to: %s needs the receiver's %s", c.Name, c.Address)
 	}
-	for _, field := range []string{"id", "phone", "email"} {
+	for _, field := range core.AddressFields {
 		if text, given := receivers[0][field].(string); given {
 			if entry, err := load[*core.Blocked](ctx, s, core.BlockedKey(text, s.Limits.Region)); err != nil {
 				return nil, err

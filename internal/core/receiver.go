@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"baton.example/baton/internal/address"
 	"baton.example/baton/internal/expr"
@@ -13,6 +14,9 @@ import (
 
 // Receiver is a person as the channels know them. Every value is a string.
 type Receiver map[string]any
+
+// AddressFields are those by which Baton itself knows a receiver, best first.
+var AddressFields = []string{"id", "phone", "email"}
 
 // maxReceivers bounds the receivers of one notification.
 const maxReceivers = 1000
@@ -58,8 +62,10 @@ func readReceiver(catalog *program.Catalog, item any, region string) (Receiver, 
 			continue
 		}
 		text, err := expr.Key(fields[field])
-		switch {
+		switch lower := strings.ToLower(field); {
 		case err != nil:
+		case fields[lower] == nil && slices.Contains(AddressFields, lower): // It would get past the blocklist and the limit.
+			err = fmt.Errorf("write it as %s", lower)
 		case field == "phone":
 			text, err = address.Phone(text, region)
 		case field == "email":
@@ -75,7 +81,7 @@ func readReceiver(catalog *program.Catalog, item any, region string) (Receiver, 
 
 // Identity is what the receiver's limit is counted under, and "" for one with no address.
 func (r Receiver) Identity() string {
-	for _, field := range [...]string{"id", "phone", "email"} {
+	for _, field := range AddressFields {
 		if text, ok := r[field].(string); ok {
 			return text
 		}
