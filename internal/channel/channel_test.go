@@ -99,6 +99,7 @@ func TestNoLinkIsMadeUnlessUsed(t *testing.T) {
 	f := startFake(t, "slack", nil)
 	f.config.AckURL = func(string) (string, error) { return "", context.Canceled }
 	f.expect(object{"body": "plain"}, "sent", "")
+	f.expect(object{"body": "plain", "to": object{"name": "${ack_url}"}}, "sent", "")
 	f.expect(nil, "permanent", "cannot make ack_url")
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"sort"
@@ -22,7 +23,8 @@ type message struct {
 	key, run string
 	// traceparent is empty in the test of a channel.
 	traceparent string
-	// with is the call's input. It, title and body have the link filled in.
+	// to is the receiver, and with the rest of the call's input. That, title and body have the link filled in.
+	to          any
 	with        map[string]any
 	title, body string
 	// address is the receiver's, if the channel needs one.
@@ -37,7 +39,9 @@ type message struct {
 }
 
 func (m *message) fill(with map[string]any, ackURL func(run string) (string, error)) (err error) {
-	if holdsLink(with) {
+	to := with["to"] // It is a sender's data, which no template has placed the link in.
+	with = maps.Clone(with)
+	if delete(with, "to"); holdsLink(with) {
 		if ackURL == nil {
 			return errors.New("the message uses ack_url, but this server makes no such links")
 		}
@@ -46,7 +50,7 @@ func (m *message) fill(with map[string]any, ackURL func(run string) (string, err
 		}
 		with, m.private = withLink(with, m.link).(map[string]any), []string{m.link}
 	}
-	m.with, m.title, m.body = with, text(with["title"]), text(with["body"])
+	m.to, m.with, m.title, m.body = to, with, text(with["title"]), text(with["body"])
 	return nil
 }
 

@@ -111,7 +111,7 @@ func CheckSend(catalog *program.Catalog, call action.Call) error {
 // admit gives a message its address, from that field of its receiver, and checks that it can be sent.
 func (p *Provider) admit(m *message, channel, addressField string) error {
 	if addressField != "" {
-		to, _ := m.with["to"].(map[string]any)
+		to, _ := m.to.(map[string]any)
 		if m.address = text(to[addressField]); m.address == "" {
 			return fmt.Errorf("channel %s needs a receiver with the field %q", channel, addressField)
 		}

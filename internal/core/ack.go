@@ -2,10 +2,6 @@ package core
 
 import "cmp"
 
-// AckPlaceholder stands for the link in a stored message. The link lets its
-// holder acknowledge, so it is made only when the message goes out.
-const AckPlaceholder = "${ack_url}"
-
 // ack ends every run of the notice: nobody else needs to be told. A digest
 // that has other messages goes on, since nobody has answered for those.
 func (r *runner) ack(m Operate) {

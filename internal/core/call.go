@@ -118,9 +118,11 @@ func (r *runner) request(v *evaluator, step *program.Step, op *program.Call, ser
 		request.Key = convert(v, "idempotency_key", op.IdempotencyKey, expr.Key)
 	}
 	v.key = request.key(r.ID)
-	sealed := evaluate(v, "with", op.With.Reads(), op.With.Seal)
+	var sealed expr.Sealed
 	if op.Channel != "" {
-		sealed.Value = r.addMessage(sealed.Value, op)
+		sealed.Value = r.addMessage(v.word("with", op.With), op)
+	} else {
+		sealed = evaluate(v, "with", op.With.Reads(), op.With.Seal)
 	}
 	request.Splices, request.TimeoutMS = sealed.Splices, v.duration("timeout", step.Timeout).Milliseconds()
 	for _, host := range sealed.DataHosts {

@@ -44,8 +44,8 @@ func (r *runner) joinDigest(v *evaluator, op *program.Limit, w *Window, opens Ti
 
 // heldWording is what a run leaves for a digest: its body, with its title if it has one.
 func heldWording(v *evaluator, op *program.Render) any {
-	body, early := v.optionalText("body", op.Body), *v
-	title := early.optionalText("title", op.Title)
+	body, early := v.wordText("body", op.Body), *v
+	title := early.wordText("title", op.Title)
 	// A title may read a link that comes after the limit, and is then left to render.
 	if !slices.ContainsFunc(op.Title.Reads(), readsLinks) {
 		v.err = early.err

@@ -66,13 +66,6 @@ func (v *evaluator) text(field string, t *expr.Template) string {
 	return convert(v, field, t, expr.Text)
 }
 
-func (v *evaluator) optionalText(field string, t *expr.Template) string {
-	if t == nil {
-		return ""
-	}
-	return v.text(field, t)
-}
-
 func (v *evaluator) eventType(t *expr.Template) string {
 	text := v.text("type", t)
 	if text == "" || len(text) > MaxTypeBytes {

@@ -59,7 +59,7 @@ func (i *InboxItem) clone() Record {
 
 func (r *runner) toInbox(v *evaluator, step *program.Step) {
 	op := step.Op.(*program.Call)
-	with := r.addMessage(v.render("with", op.With), op)
+	with := r.addMessage(v.word("with", op.With), op)
 	text := func(field string) string {
 		text, err := expr.Text(with[field])
 		v.check(field, err)

@@ -80,7 +80,7 @@ func (r *runner) keepQuiet(t *Thread, step *program.Step, op *program.Quiet) {
 }
 
 func (r *runner) renderMessage(v *evaluator, step *program.Step, op *program.Render) {
-	title, body := v.optionalText("title", op.Title), v.optionalText("body", op.Body)
+	title, body := v.wordText("title", op.Title), v.wordText("body", op.Body)
 	if e := v.entry("body", map[string]any{"title": title, "body": body}); v.err == nil {
 		r.succeed(v.t, step, e)
 		r.Telling.Message = v.t.Last
