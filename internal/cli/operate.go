@@ -38,7 +38,7 @@ func (a *app) operations() []*cobra.Command {
 	approve := command("approve", "Say yes to runs that wait for approval", core.OpApprove, decide(true))
 	reject := command("reject", "Say no to runs that wait for approval", core.OpApprove, decide(false))
 	for _, cmd := range []*cobra.Command{skip, approve, reject} {
-		cmd.Flags().StringVar(&step, "step", "", "which step, if several are waiting")
+		cmd.Flags().StringVar(&step, "step", "", "which step, if several are waiting: its id, or as shown, such as flow/step[2]")
 	}
 
 	var migration api.Migration

@@ -1,7 +1,7 @@
 package core
 
 import (
-	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -156,8 +156,17 @@ func (r *Run) among(m Operate) []*Thread {
 }
 
 // atStep reports whether a thread has one of some waits at a step: the one named, or else any.
-func (t *Thread) atStep(named string, waits ...Wait) bool {
-	return slices.Contains(waits, t.Wait) && !t.Halted && t.Step != "" && t.Step == cmp.Or(named, t.Step)
+func (r *Run) atStep(t *Thread, named string, waits ...Wait) bool {
+	return slices.Contains(waits, t.Wait) && !t.Halted && t.Step != "" && (named == "" || r.answersTo(t, named))
+}
+
+// answersTo takes a step's id, alone or as people see it: with its called flow and its item, as in flow/step[2].
+func (r *Run) answersTo(t *Thread, name string) bool {
+	if t.Flow != "" {
+		name = strings.TrimPrefix(name, t.Flow+"/")
+	}
+	loop := r.loopScope(t)
+	return name == t.Step || loop != nil && name == fmt.Sprintf("%s[%d]", t.Step, loop.Index)
 }
 
 // pick returns the threads at the one step that an operation means.
@@ -165,7 +174,7 @@ func (r *runner) pick(m Operate, what string, waits ...Wait) []*Thread {
 	var threads []*Thread
 	var steps []string
 	for _, t := range r.among(m) {
-		if t.atStep(m.Step, waits...) {
+		if r.atStep(t, m.Step, waits...) {
 			threads, steps = append(threads, t), append(steps, t.Step)
 		}
 	}

@@ -36,7 +36,7 @@ func (t *Thread) stuckAtOutput() bool {
 // No retry can mend an output that reads a step which was skipped.
 func (r *runner) skipOutput(m Operate) bool {
 	threads := r.among(m)
-	meansStep := slices.ContainsFunc(threads, func(t *Thread) bool { return t.atStep(m.Step, Stuck) })
+	meansStep := slices.ContainsFunc(threads, func(t *Thread) bool { return r.atStep(t, m.Step, Stuck) })
 	if r.Status != Failed || meansStep || !slices.ContainsFunc(threads, (*Thread).stuckAtOutput) {
 		return false
 	}
