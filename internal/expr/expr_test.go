@@ -126,6 +126,13 @@ payload.level.size => !write len(payload.level)
 payload.tags?.length ?? 0 => !write len(payload.tags)
 payload.tags.size() => !write len(payload.tags)
 [payload.user?.length, [].length ?? 1] => [null,1]
+now.Hour > 9 => !write now.Hour()
+now.Hour ?? 0 => !write now.Hour()
+duration("90m")?.Hours => !.Hours()
+payload.user.name[0] => !text[:1]
+payload.user.name[0] ?? "?" => !text[:1]
+get(payload.user.name, 0) => !text[:1]
+[""[0] ?? 1, payload.user.name[:1], payload.user.name[-1:]] => [1,"A","n"]
 [date("2027-01-02 08:00", "+08:00") == now, date("02/01/2027", "02/01/2006", "UTC") == now] => [true,true]
 event.time < now => !date()
 fromUnix(now.UnixMilli()) => !seconds or milliseconds

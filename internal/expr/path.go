@@ -2,9 +2,11 @@ package expr
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 	"unicode/utf8"
 
 	"github.com/expr-lang/expr/ast"
@@ -103,10 +105,9 @@ func (h *hop) follow(f *frame, v any, excused bool) (next any, found bool, err e
 		return next, true, err
 	case h.key == nil:
 		object, _ := v.(map[string]any)
-		// No ?. or ?? excuses this, or items?.length ?? 0 would always be 0. An empty one may stand for an empty object.
-		if next, found = object[h.name]; !found && meansLen(h.name) {
-			if empty, hasLen := emptiness(v); hasLen && (!empty || !excused) {
-				return nil, false, fmt.Errorf("%s is absent, as %s is %s; write len(%[2]s)", brief(h.node.String()), brief(h.receiver.String()), kind(v))
+		if next, found = object[h.name]; !found {
+			if fix := h.meant(v, excused); fix != "" {
+				return nil, false, fmt.Errorf("%s is absent, as %s is %s; write %s", brief(h.node.String()), brief(h.receiver.String()), kind(v), fix)
 			}
 		}
 	default:
@@ -121,6 +122,22 @@ func (h *hop) follow(f *frame, v any, excused bool) (next any, found bool, err e
 		return next, found, nil
 	}
 	return nil, false, h.absent(v, key)
+}
+
+// meant returns the right spelling of a field that can only be a slip.
+// No ?. or ?? excuses one, or items?.length ?? 0 would always be 0.
+func (h *hop) meant(v any, excused bool) string {
+	switch v.(type) {
+	case time.Time, time.Duration:
+		if _, isMethod := timeFunctions["."+h.name]; isMethod {
+			return brief(h.node.String()) + "()"
+		}
+	}
+	// An empty list or string may stand for an empty object.
+	if empty, hasLen := emptiness(v); hasLen && meansLen(h.name) && (!empty || !excused) {
+		return "len(" + brief(h.receiver.String()) + ")"
+	}
+	return ""
 }
 
 // meansLen reports whether a name is another language's for len().
@@ -157,6 +174,11 @@ func (f *frame) lookUp(v, key any) (next any, found bool, err error) {
 			next = v[i]
 		}
 		return next, found, f.spend(cost(key))
+	case string:
+		// Were this only absent, name[0] ?? "" would always be "".
+		if _, isIndex := key.(Number); isIndex && v != "" {
+			return nil, false, errors.New("a string has no items; cut it, as in text[:1] or text[-1:]")
+		}
 	}
 	return next, found, nil
 }
