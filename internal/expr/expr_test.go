@@ -120,6 +120,9 @@ now.Format("iso") => !as in "2006-01-02 15:04:05"
 [now.Format("Monday, a day in Jan, 3PM MST"), now.Format("15h04m05s"), now.Format("class 2006")] => ["Saturday, a day in Jan, 12AM UTC","00h00m00s","class 2027"]
 date("2027-01-02", "yyyy-MM-dd", "UTC") => !write "2006-01-02"
 date("2027-01-02", "02/01/2006", "UTC") => !does not fit the layout "02/01/2006"
+date("20270102080000", "+08:00") => !date(string(x), "20060102150405", "+08:00")
+date(20270102) => !date(string(x), "20060102", "+08:00")
+date(string(20270102080000), "20060102150405", "+08:00") == now => true
 date("2027 CST", "2006 MST", "UTC") => !a zone's abbreviation
 payload.tags.length => !write len(payload.tags)
 payload.level.size => !write len(payload.level)

@@ -106,6 +106,12 @@ func timeIn(v any, zone *time.Location) (time.Time, error) {
 	case time.Time:
 		return v, nil
 	case Number:
+		// Read as seconds or milliseconds, these would give a wrong time and no error.
+		for _, layout := range []string{"20060102", "20060102150405"} {
+			if t, err := time.Parse(layout, string(v)); err == nil && t.Year() >= 1900 {
+				return time.Time{}, fmt.Errorf(`a date that is only digits needs a layout and an offset, as in date(string(x), %q, "+08:00")`, layout)
+			}
+		}
 		return time.Time{}, errors.New("a bare number is not a time, as it may count seconds or milliseconds; use fromUnix() or fromUnixMilli()")
 	case string:
 		t, err := parseTime(v, zone)
