@@ -123,6 +123,9 @@ date("2027-01-02", "02/01/2006", "UTC") => !does not fit the layout "02/01/2006"
 date("20270102080000", "+08:00") => !date(string(x), "20060102150405", "+08:00")
 date(20270102) => !date(string(x), "20060102", "+08:00")
 date(string(20270102080000), "20060102150405", "+08:00") == now => true
+now.In("+08:00").Format("2006-01-02T15:04:05Z") => !write Z07:00
+date("2027-01-02T00:00:00.000Z", "2006-01-02T15:04:05.000Z", "+08:00") => !write Z07:00
+[now.Format("15:04:05Z"), now.In("+08:00").Format("15:04:05Z07:00")] => ["00:00:00Z","08:00:00+08:00"]
 date("2027 CST", "2006 MST", "UTC") => !a zone's abbreviation
 payload.tags.length => !write len(payload.tags)
 payload.level.size => !write len(payload.level)

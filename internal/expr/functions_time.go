@@ -34,7 +34,7 @@ var timeFunctions = map[string]function{
 	".Unix":      timePart(time.Time.Unix),
 	".UnixMilli": timePart(time.Time.UnixMilli),
 	".Format": {"ts", func(f *frame, a arguments) (any, error) {
-		if err := f.admitLayout(a.string(1)); err != nil {
+		if err := f.admitLayout(a.string(1), a.time(0).Location()); err != nil {
 			return nil, err
 		}
 		return a.time(0).Format(a.string(1)), nil
@@ -73,7 +73,7 @@ func date(f *frame, a arguments) (any, error) {
 		return timeIn(a[0], zone)
 	}
 	layout := a.string(1)
-	if err := f.admitLayout(layout); err != nil {
+	if err := f.admitLayout(layout, zone); err != nil {
 		return nil, err
 	}
 	if strings.Contains(layout, "MST") {
@@ -86,13 +86,17 @@ func date(f *frame, a arguments) (any, error) {
 	return checkYear(t.UTC())
 }
 
-// admitLayout checks a layout and pays for it.
-func (f *frame) admitLayout(layout string) error {
+// admitLayout checks a layout for times in a zone, and pays for it.
+func (f *frame) admitLayout(layout string, zone *time.Location) error {
 	if err := f.spend(parseCost + 4*len(layout)); err != nil {
 		return err
 	}
 	if err := checkLayout(layout); err != nil {
 		return err
+	}
+	// Package time takes a lone Z for text, so a local time would pass for UTC.
+	if _, offset := unlikeReference.In(zone).Zone(); offset != 0 && endsInZ.MatchString(layout) {
+		return fmt.Errorf(`the Z of the layout %q means UTC, but the offset is another; write Z07:00 for the Z, or use "UTC"`, brief(layout))
 	}
 	return nil
 }

@@ -53,6 +53,7 @@ var (
 	// A single letter may be text, as in "15h04", so only a doubled one gives Java away.
 	javaPair     = regexp.MustCompile(`yy|YY|uu|MM|dd|DD|EE|HH|hh|mm|ss|SS`)
 	wordOrQuoted = regexp.MustCompile(`'[^']*'|[a-zA-Z]+`)
+	endsInZ      = regexp.MustCompile(`\dZ$`)
 	// unlikeReference differs from Go's reference time in every field.
 	unlikeReference = time.Date(2011, 11, 22, 10, 33, 44, 555555555, time.UTC)
 )
