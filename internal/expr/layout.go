@@ -25,6 +25,10 @@ func (e *LayoutError) Fix() string {
 	if e.Spelling == "" {
 		return `spell out Go's reference time, as in "2006-01-02 15:04:05"`
 	}
+	if bareFraction.MatchString(e.Layout) { // Go would copy the zeros as text.
+		return fmt.Sprintf(`write %q, and replace() the "." in the text: Go has no fraction of a second without one`,
+			brief(goFraction.ReplaceAllString(e.Spelling, "05.000")))
+	}
 	return fmt.Sprintf("write %q", brief(e.Spelling))
 }
 
@@ -53,6 +57,8 @@ var (
 	// A single letter may be text, as in "15h04", so only a doubled one gives Java away.
 	javaPair     = regexp.MustCompile(`yy|YY|uu|MM|dd|DD|EE|HH|hh|mm|ss|SS`)
 	wordOrQuoted = regexp.MustCompile(`'[^']*'|[a-zA-Z]+`)
+	bareFraction = regexp.MustCompile(`ss[: _-]?SSS|%[ST][: _-]?%f`)
+	goFraction   = regexp.MustCompile(`05[: _-]?000`)
 	endsInZ      = regexp.MustCompile(`\dZ$`)
 	// unlikeReference differs from Go's reference time in every field.
 	unlikeReference = time.Date(2011, 11, 22, 10, 33, 44, 555555555, time.UTC)
