@@ -15,11 +15,14 @@ const day = 24 * time.Hour
 
 var errLongDuration = errors.New("the duration is too long; the limit is 292 years")
 
+// ErrNegative ends the error for a duration that is less than zero.
+var ErrNegative = errors.New("negative")
+
 // Duration reads a length of time such as "500ms", "1h30m" or "7d".
 func Duration(v any) (time.Duration, error) {
 	d, err := signedDuration(v)
 	if d < 0 {
-		return 0, fmt.Errorf("the duration %s is negative", FormatDuration(d))
+		return 0, fmt.Errorf("the duration %s is %w", FormatDuration(d), ErrNegative)
 	}
 	return d, err
 }

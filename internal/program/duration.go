@@ -1,6 +1,8 @@
 package program
 
 import (
+	"errors"
+	"fmt"
 	"time"
 
 	"baton.example/baton/internal/expr"
@@ -22,5 +24,10 @@ func (d *Duration) Length(env *expr.Env) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	return expr.Duration(value)
+	length, err := expr.Duration(value)
+	// It is not taken for zero, or a state that its timeout leads back to would time out without pause.
+	if errors.Is(err, expr.ErrNegative) {
+		err = fmt.Errorf(`%w; for a deadline that may have passed, write max(deadline - now, duration("1ms"))`, err)
+	}
+	return length, err
 }
