@@ -2,6 +2,7 @@ package core
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -125,6 +126,9 @@ func (r *runner) request(v *evaluator, step *program.Step, op *program.Call, ser
 		sealed = evaluate(v, "with", op.With.Reads(), op.With.Seal)
 	}
 	request.Splices, request.TimeoutMS = sealed.Splices, v.duration("timeout", step.Timeout).Milliseconds()
+	if request.TimeoutMS == 0 { // Such a call is never sent, and yet would count against its host's breaker.
+		v.check("timeout", errors.New("the duration must be at least 1ms"))
+	}
 	for _, host := range sealed.DataHosts {
 		if !r.Limits.allows(host) {
 			v.check("with", fmt.Errorf("the run's data chose the host %s, which the server's --allow-host does not list", host))
