@@ -77,6 +77,9 @@ func (c *compiler) hook(doc *spec.Hook) *program.Hook {
 	if hook.Type == nil && !strings.ContainsAny(doc.EventType.Text, `"'( `) {
 		c.Problems[0].Hint = fmt.Sprintf(`type is an expression; for a fixed type, write type: '%s'`, spec.Quote(doc.EventType.Text))
 	}
+	c.checkHeaderReads(doc.EventType, hook.Type)
+	c.checkHeaderReads(doc.ID, hook.ID)
+	c.checkHeaderReads(doc.Payload, hook.Payload)
 	switch {
 	case doc.Token.Given() == (doc.HMAC != nil):
 		c.Add(doc.Pos(), "choice", "a hook needs either token or hmac", "write token: ${secrets.NAME}, or hmac with header and secret")
@@ -89,6 +92,26 @@ func (c *compiler) hook(doc *spec.Hook) *program.Hook {
 		}
 	}
 	return hook
+}
+
+// checkHeaderReads refuses a header that no call can have. Even ?? is no excuse: behind it, an id would be lost unnoticed.
+func (c *compiler) checkHeaderReads(source spec.Expr, e *expr.Expr) {
+	if e == nil || c.unit.restored {
+		return
+	}
+	for _, r := range e.Reads() {
+		if r.Root != expr.Headers || len(r.Path) == 0 {
+			continue
+		}
+		name := r.Path[0]
+		at := source.PosAt(max(strings.Index(source.Text, name), 0))
+		switch lower := strings.ToLower(name); {
+		case program.IsCredentialHeader(lower):
+			c.Add(at, "unknown-header", "a hook cannot read the header "+spec.Quote(name)+", which holds credentials", "")
+		case lower != name:
+			c.Add(at, "unknown-header", "no header is named "+spec.Quote(name)+", since their names are in lower case", "write "+spec.Quote(lower))
+		}
+	}
 }
 
 func (c *compiler) credential(t spec.Template, field string) *expr.Template {

@@ -104,9 +104,7 @@ func formText(declared, field, raw string) (string, error) {
 func hookHeaders(header http.Header) map[string]any {
 	headers := make(map[string]any, len(header))
 	for name, values := range header {
-		switch name = strings.ToLower(name); name {
-		case "authorization", "proxy-authorization", "cookie":
-		default:
+		if name = strings.ToLower(name); !program.IsCredentialHeader(name) {
 			headers[name] = strings.Join(values, ", ")
 		}
 	}

@@ -39,3 +39,8 @@ type Target struct {
 	// PerSecond is the rate limit. Zero is no limit.
 	PerSecond float64
 }
+
+// IsCredentialHeader reports whether a header, named in lower case, is kept from a hook's expressions.
+func IsCredentialHeader(name string) bool {
+	return name == "authorization" || name == "proxy-authorization" || name == "cookie"
+}
