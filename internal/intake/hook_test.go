@@ -65,6 +65,8 @@ func TestVerify(t *testing.T) {
 		{byToken, secret, "Authorization: Basic x", "Jefe", true},
 		{byToken, secret, "Authorization: Jefe", "", false},
 		{byToken, secret, "Authorization: Bearer Jef", "Jefe2", false},
+		{byToken, "a+b/c=", "Accept: */*", "a b/c=", true},
+		{byToken, "a b", "Accept: */*", "a b", true},
 		{byToken, "", "Authorization: Bearer ", "", false},
 		{bySignature, secret, "X-Sig: " + inHex, "", true},
 		{bySignature, secret, "X-Sig: sha256=" + strings.ToUpper(inHex), "", true},

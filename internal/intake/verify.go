@@ -23,7 +23,9 @@ func Verify(hook *program.Hook, secret string, header http.Header, query url.Val
 		return signed(secret, header.Get(hook.HMACHeader), body)
 	}
 	bearer, isBearer := cutPrefixFold(header.Get("Authorization"), "Bearer ")
-	return isBearer && same(strings.TrimSpace(bearer), secret) || same(query.Get("token"), secret)
+	// A token in base64 is pasted into a URL as it is, and a query reads its + as a space.
+	token := query.Get("token")
+	return isBearer && same(strings.TrimSpace(bearer), secret) || same(token, secret) || same(strings.ReplaceAll(token, " ", "+"), secret)
 }
 
 // same compares digests, so that even the secret's length stays hidden.
