@@ -41,6 +41,8 @@ func (f *fields) cloudEvent(limits core.Limits) (core.Event, error) {
 	if encoded == nil {
 		if f.data != nil {
 			event.Data, err = checkJSON("data", f.data, limits)
+		} else if f.misnamed != nil { // Taken without its data, the event would use up its id.
+			err = invalid("unknown field %.80q; %s", *f.misnamed, hint(*f.misnamed))
 		}
 		return event, err
 	}

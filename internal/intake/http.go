@@ -83,6 +83,8 @@ type fields struct {
 	specVersion, dataContentType, dataBase64, traceparent []byte
 	// stranger is the first member that a plain event may not have.
 	stranger *string
+	// misnamed is the first member that looks meant for data, and is no extension attribute of a CloudEvent.
+	misnamed *string
 }
 
 func (f *fields) take(name string, value []byte) bool {
@@ -110,6 +112,10 @@ func (f *fields) take(name string, value []byte) bool {
 		f.stranger = cmp.Or(f.stranger, new(name))
 	default:
 		f.stranger = cmp.Or(f.stranger, new(name))
+		// An attribute is never an object or a list.
+		if strings.EqualFold(name, "data") || (opensWith(value, '{') || opensWith(value, '[')) && meant(name) == "data" {
+			f.misnamed = cmp.Or(f.misnamed, new(name))
+		}
 	}
 	return true
 }
@@ -169,8 +175,11 @@ var synonyms = map[string]string{
 
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")
 
+// meant returns the field that an unknown one may stand for, or "".
+func meant(unknown string) string { return synonyms[separators.Replace(strings.ToLower(unknown))] }
+
 func hint(unknown string) string {
-	if field, ok := synonyms[separators.Replace(strings.ToLower(unknown))]; ok {
+	if field := meant(unknown); field != "" {
 		return fmt.Sprintf("did you mean %q?", field)
 	}
 	return `an event has id, type, data, source and time, and your own fields go inside "data"`

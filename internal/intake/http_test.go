@@ -83,6 +83,10 @@ func TestHTTP(t *testing.T) {
 
 		{"structured", structured, cloud + `,"data":{"a":1}}`, `/s|1|t|0|{"a":1}`},
 		{"structured, unlabelled", nil, cloud + `}`, `/s|1|t|0|`},
+		{"structured, Data", structured, cloud + `,"Data":1}`, `error: unknown field "Data"; did you mean "data"?`},
+		{"structured, payload", structured, cloud + `,"payload":{"n":1}}`, `error: unknown field "payload"; did you mean "data"?`},
+		{"structured, an attribute named body", structured, cloud + `,"body":"x"}`, "/s|1|t|0|"},
+		{"structured, payload beside data", structured, cloud + `,"payload":{},"data":1}`, "/s|1|t|0|1"},
 		{"structured, no source", structured, `{"specversion":"1.0","id":"1","type":"t"}`, "error: a CloudEvent must have a source"},
 		{"structured, no version", structured, `{"type":"t"}`, "error: a CloudEvent must have the specversion…"},
 		{"structured, Baton's source", structured, `{"specversion":"1.0","id":"1","type":"t","source":"baton"}`, `error: the source "baton" is kept…`},
