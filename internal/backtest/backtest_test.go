@@ -263,3 +263,33 @@ func TestADraftCanReachAnEntityLongAfterItsLastRealEvent(t *testing.T) {
 	want(t, p.backtest(since, strings.Replace(tickets, "again", "complained", 1), "machine", "ticket"),
 		"2 of 100 entities of ticket would now be reopened, not closed [1 3]")
 }
+
+const charges = `
+kind: flow
+name: charge
+key: payload.id
+on: created
+steps:
+  - {id: bank, do: http, with: {url: "http://bank.test/"}, timeout: 10s, idempotency_key: "c${payload.id}"}
+  - {id: rest, sleep: 1h}
+  - {id: ask, approve: {title: Sure?}, timeout: 1h, on_timeout: end}
+`
+
+func TestAnAnswerCountsOnlyIfTheDraftsTimeoutWouldNotChangeIt(t *testing.T) {
+	p := newPast(t, charges)
+	since := p.Now
+	p.send("created", 1, 0, 3*time.Hour)
+	p.Dial = func(call core.Call) {
+		p.At(p.Now.Add(call.Timeout), func() {
+			p.Answer(call, nil, &core.Failure{Message: "timed out after 10s", Timeout: true, Transient: true, Unknown: true})
+		})
+	}
+	p.send("created", 2, 0, 3*time.Hour)
+	with := func(timeout string) []string {
+		return p.backtest(since, strings.Replace(charges, "10s", timeout, 1), "flow", "charge")
+	}
+	want(t, with("10s"))
+	want(t, with("5s"))
+	want(t, with("500ms"), "1 of 2 runs of charge is undecided: it reaches bank, which has no recorded answer [1]")
+	want(t, with("30s"), "1 of 2 runs of charge is undecided: it reaches bank, which has no recorded answer [2]")
+}

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"baton.example/baton/internal/core"
@@ -61,6 +62,20 @@ func (r *recording) take(side int, key request, times []core.Time, at core.Time)
 		}
 	}
 	return nil
+}
+
+// within returns a call's answers up to the first that another timeout may have changed. The record does not
+// say when an attempt began, so the time since the answer before it stands for how long it took.
+func within(call *history.Call, timeoutMS int64) []history.Answer {
+	real, began := call.Request.Request.TimeoutMS, call.At
+	for i, answer := range call.Answers {
+		timedOut := answer.Failure != nil && (answer.Failure.Timeout || strings.HasPrefix(answer.Failure.Message, "timed out after "))
+		if timedOut && timeoutMS > real || !timedOut && timeoutMS < real && int64(answer.At-began) > timeoutMS {
+			return call.Answers[:i]
+		}
+		began = answer.At
+	}
+	return call.Answers
 }
 
 // value is some JSON with the time at which it was worked out.

@@ -186,7 +186,7 @@ func (w *world) recorded(r *replay, entry *core.Entry, at core.Time) (answers []
 	if call == nil {
 		return nil
 	}
-	for _, answer := range call.Answers {
+	for _, answer := range within(call, entry.Request.TimeoutMS) {
 		answer.At += at - call.At
 		answers = append(answers, answer)
 	}
