@@ -293,3 +293,13 @@ func TestAnAnswerCountsOnlyIfTheDraftsTimeoutWouldNotChangeIt(t *testing.T) {
 	want(t, with("500ms"), "1 of 2 runs of charge is undecided: it reaches bank, which has no recorded answer [1]")
 	want(t, with("30s"), "1 of 2 runs of charge is undecided: it reaches bank, which has no recorded answer [2]")
 }
+
+func TestKeysSleepsAndTitlesAreCompared(t *testing.T) {
+	p := newPast(t, charges)
+	since := p.Now
+	p.send("created", 1, 0, 9*time.Hour)
+	for old, draft := range map[string]string{"c${payload.id}": "same", "sleep: 1h": "sleep: 2h", "Sure?": "Really?"} {
+		want(t, p.backtest(since, strings.Replace(charges, old, draft, 1), "flow", "charge"),
+			"1 of 1 run of charge would take the same path with other values [1]")
+	}
+}

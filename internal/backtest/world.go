@@ -135,7 +135,16 @@ func (w *world) read(r *replay, page *core.Page) {
 				r.values = append(r.values, value{json, page.At})
 			}
 		}
-		if e.Outcome == core.StepStarted && slices.ContainsFunc(r.Threads, func(t *core.Thread) bool { return t.Wait == core.Asking && t.Step == e.Step }) {
+		began := func(wait core.Wait) bool {
+			return e.Outcome == core.StepStarted && slices.ContainsFunc(r.Threads, func(t *core.Thread) bool { return t.Wait == wait && t.Step == e.Step })
+		}
+		switch {
+		case e.Request != nil && e.Request.Key != "":
+			r.values = append(r.values, value{[]byte(e.Request.Key), page.At})
+		case began(core.Sleeping): // Its note says until when.
+			r.values = append(r.values, value{[]byte(e.Note), page.At})
+		case began(core.Asking): // Its note is the title.
+			r.values = append(r.values, value{[]byte(e.Note), page.At})
 			w.ask(r, e.Step)
 		}
 	}
