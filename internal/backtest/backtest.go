@@ -52,6 +52,8 @@ type Backtest struct {
 	affected map[Subject]bool
 	names    []string
 	worlds   [2]*world
+	// rerouted holds the channels on which no recorded answer counts for the draft.
+	rerouted map[string]bool
 	// first is the lowest id that is replayed.
 	first core.ID
 	err   error
@@ -74,13 +76,19 @@ type Backtest struct {
 
 // New works out what must be replayed. Its error is ErrNothing.
 func New(ctx context.Context, store history.Store, request Request) (*Backtest, error) {
-	affected, replayed := scopeOf(request.Changed, request.InForce, request.Draft)
+	changed, rerouted := slices.Clone(request.Changed), reroutedChannels(request.InForce, request.Draft)
+	if len(rerouted) > 0 { // A var may have done it, and no notification reads that itself.
+		for name := range request.Draft.Notifications {
+			changed = append(changed, Subject{program.NotificationKind.String(), name})
+		}
+	}
+	affected, replayed := scopeOf(changed, request.InForce, request.Draft)
 	if len(affected) == 0 {
 		return nil, ErrNothing
 	}
 	start := request.Since.Add(-leadIn)
 	b := &Backtest{
-		Request: request, ctx: ctx, store: store, affected: affected, first: core.FirstID(start), nextRun: core.FirstID(start),
+		Request: request, ctx: ctx, store: store, affected: affected, rerouted: rerouted, first: core.FirstID(start), nextRun: core.FirstID(start),
 		stories: map[string]*story{}, realStories: map[core.ID]*story{}, entities: map[core.Key]*entity{}, counted: map[uint64]bool{},
 		doubtedKeys: map[string]core.Time{}, doubtedNames: map[string]bool{}, tally: newTally(request.Examples),
 	}

@@ -303,3 +303,21 @@ func TestKeysSleepsAndTitlesAreCompared(t *testing.T) {
 			"1 of 1 run of charge would take the same path with other values [1]")
 	}
 }
+
+const alarms = `
+{kind: vars, name: v, values: {path: a, other: x}}
+---
+{kind: channel, name: ops, type: webhook, url: "http://ops.test/${vars.path}", description: ours}
+---
+{kind: notification, name: alarm, on: created, key: payload.id, title: Look, body: Now, channels: [ops]}
+`
+
+func TestAnAnswerDoesNotCountForAChannelWithOtherSettings(t *testing.T) {
+	p := newPast(t, alarms)
+	since := p.Now
+	p.send("created", 1, 0, time.Hour)
+	const undecided = "1 of 1 run of alarm is undecided: it reaches send/ops, which has no recorded answer [1]"
+	want(t, p.backtest(since, strings.Replace(alarms, "ours", "theirs", 1), "notification", "alarm"))
+	want(t, p.backtest(since, strings.Replace(alarms, "ops.test", "new.test", 1), "notification", "alarm"), undecided)
+	want(t, p.backtest(since, strings.Replace(alarms, "path: a", "path: b", 1), "vars", "v"), undecided)
+}

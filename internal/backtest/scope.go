@@ -3,8 +3,10 @@ package backtest
 import (
 	"iter"
 	"maps"
+	"reflect"
 	"slices"
 
+	"baton.example/baton/internal/expr"
 	"baton.example/baton/internal/program"
 	"baton.example/baton/internal/topic"
 )
@@ -168,6 +170,21 @@ func targets(flow *program.Flow) map[Subject]bool {
 		}
 	}
 	return found
+}
+
+// reroutedChannels returns those to which a draft gives another provider or other settings.
+func reroutedChannels(inForce, draft *program.Catalog) map[string]bool {
+	settings := func(c *program.Catalog, name string) any {
+		sealed, _ := c.Channels[name].Settings.Seal(&expr.Env{expr.Vars: c.Vars}) // Settings that fail are null.
+		return sealed.Value
+	}
+	rerouted := map[string]bool{}
+	for name, old := range inForce.Channels {
+		if now := draft.Channels[name]; now != nil && (now.Type != old.Type || !reflect.DeepEqual(settings(inForce, name), settings(draft, name))) {
+			rerouted[name] = true
+		}
+	}
+	return rerouted
 }
 
 // narrow returns a catalog with only some of the flows, machines and notifications.

@@ -168,7 +168,9 @@ func (w *world) dial(call core.Call) {
 	}
 	entry, at := w.Request(call)
 	answers, begun := r.calls[entry]
-	if !begun {
+	with, _ := call.With.(map[string]any)
+	channel, _ := with["channel"].(string)
+	if rerouted := w.side == after && call.Action == "channel" && w.b.rerouted[channel]; !begun && !rerouted {
 		answers = w.recorded(r, entry, at)
 	}
 	if len(answers) == 0 {
