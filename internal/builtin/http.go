@@ -57,7 +57,7 @@ func (c caller) call(ctx context.Context, call action.Call) (any, error) {
 		return nil, NetworkFailure(ctx, host, err, sends.Load() > 0)
 	}
 	defer func() { _ = response.Body.Close() }()
-	output := map[string]any{"status": statusOf(response), "headers": headersOf(response), "body": nil}
+	output := map[string]any{"status": statusOf(response), "headers": HeadersOf(response.Header), "body": nil}
 
 	content, err := ReadBody(response, c.limits.EventBytes)
 	if err != nil {

@@ -16,11 +16,11 @@ import (
 
 func statusOf(response *http.Response) expr.Number { return expr.Int(int64(response.StatusCode)) }
 
-// headersOf leaves out cookies, which are credentials, and the headers that
+// HeadersOf leaves out cookies, which are credentials, and the headers that
 // describe only this one transfer and would be stored with every call.
-func headersOf(response *http.Response) map[string]any {
+func HeadersOf(header http.Header) map[string]any {
 	headers := map[string]any{}
-	for name, values := range response.Header {
+	for name, values := range header {
 		switch name {
 		case "Set-Cookie", "Date", "Content-Length", "Transfer-Encoding", "Trailer",
 			"Connection", "Keep-Alive", "Proxy-Connection", "Proxy-Authenticate", "Te", "Upgrade":

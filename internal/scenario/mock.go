@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -104,10 +105,15 @@ func (m *mock) answer(call core.Call, limits core.Limits) (json []byte, failure 
 	case call.Action != "http":
 		return json, nil
 	case json == nil:
-		headers := view{}
+		headers := http.Header{}
 		if m.Headers.Given() {
 			for _, f := range m.Headers.Fields {
-				headers[strings.ToLower(f.Key.Text)] = f.Value.Text
+				if f.Value.Type != spec.ListType {
+					headers.Add(f.Key.Text, f.Value.Text)
+				}
+				for _, item := range f.Value.Items {
+					headers.Add(f.Key.Text, item.Text)
+				}
 			}
 		}
 		content := jsonOf(m.Body)
@@ -115,7 +121,7 @@ func (m *mock) answer(call core.Call, limits core.Limits) (json []byte, failure 
 			content = []byte(m.Body.Text)
 		}
 		body, err := builtin.BodyOf(content, limits)
-		json = expr.Encode(view{"status": expr.Int(int64(m.Status.Or(200))), "headers": headers, "body": body})
+		json = expr.Encode(view{"status": expr.Int(int64(m.Status.Or(200))), "headers": builtin.HeadersOf(headers), "body": body})
 		if err != nil {
 			return json, &core.Failure{Message: "the mock answered, but " + err.Error(), Unknown: true}
 		}

@@ -72,7 +72,11 @@ func TestVerdicts(t *testing.T) {
 		{"steps: [{fire: built, entity: door/1, refused: ...}]", "but it was taken"},
 		{"steps: [{fire: pushed, entity: door/1}, {expect: {settled: true}}]", "there is no door 1"},
 		{"steps: [{advance: 40000d}, {expect: {settled: true}}]", "the clock cannot pass"},
+		{"mocks: [{headers: {Link: [a, b]}}]\nsteps: [" + due + "{expect: {runs: {steps: {charge: {headers: {link: 'a, b'}}}}}}]", ""},
+		{"mocks: [{headers: {set-cookie: a}}]\nsteps: [" + due + "{expect: {runs: {steps: {charge: {headers: {set-cookie: a}}}}}}]", "but it is absent"},
 
+		{"mocks: [{status: 503, fail: busy}]\nsteps: [{expect: {settled: true}}]", "do not go with status"},
+		{"mocks: [{body: late, timeout: true}]\nsteps: [{expect: {settled: true}}]", "do not go with status"},
 		{"steps: [{send: due}]", "the test expects nothing"},
 		{"steps: [{send: due, expect: {settled: true}}]", "expect does not go with send"},
 		{"steps: [{expect: {runs: []}}]", "always holds"},

@@ -202,6 +202,9 @@ func (m Mock) verify(p *parser) {
 	if m.Output.Given() && (m.Status.Given() || m.Headers.Given() || m.Body.Given()) {
 		p.Add(m.Output.Pos(), "misplaced", "output is the whole answer, so it does not go with status, headers or body", "keep one or the other")
 	}
+	if (m.Fail.Given() || m.Timeout.Or(false)) && (m.Status.Given() || m.Headers.Given() || m.Body.Given()) {
+		p.Add(m.Pos(), "misplaced", "fail and timeout stand for no HTTP answer, so they do not go with status, headers or body", "keep one or the other: a status such as 503 fails by itself")
+	}
 	if !m.Fail.Given() && (m.Transient.Given() || m.Unknown.Given()) {
 		p.Add(m.Pos(), "missing-field", "transient and unknown describe a failure", "add fail, with its message")
 	}
