@@ -16,7 +16,11 @@ import (
 func (s *Stage) expect(e *spec.Expectation) error {
 	var failures []error
 	check := func(noun string, pattern spec.Pattern, want view, among []view) {
-		if err := s.checkNames(want); err != nil {
+		err := s.checkNames(want)
+		if err == nil && pattern.Count.Or(1) == 0 { // Otherwise the nearest one says more.
+			err = s.checkPossible(noun, want)
+		}
+		if err != nil {
 			failures = append(failures, err)
 		} else {
 			failures = append(failures, count(noun, pattern.Count, want, among))

@@ -1,20 +1,16 @@
 package scenario
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"net/http"
 	"slices"
-	"strings"
-	"sync"
 
 	"baton.example/baton/internal/builtin"
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/expr"
 	"baton.example/baton/internal/history"
-	"baton.example/baton/internal/program"
 	"baton.example/baton/internal/spec"
 )
 
@@ -39,7 +35,8 @@ func (s *Stage) addMocks(given []spec.Mock) {
 
 func (s *Stage) checkMocks(mocks []spec.Mock) error {
 	for _, m := range mocks {
-		if err := s.checkNames(wanted(m.Node, picksCalls)); err != nil {
+		want := wanted(m.Node, picksCalls)
+		if err := cmp.Or(s.checkNames(want), s.checkPossible("call", want)); err != nil {
 			return fmt.Errorf("the mock on line %d: %w", m.Pos().Line, err)
 		}
 	}
@@ -131,44 +128,4 @@ func (m *mock) answer(call core.Call, limits core.Limits) (json []byte, failure 
 
 func timedOut(call core.Call) *core.Failure {
 	return &core.Failure{Message: "timed out after " + expr.FormatDuration(call.Timeout), Timeout: true, Transient: true, Unknown: true}
-}
-
-// checkNames refuses a pattern that names what the definitions lack: with count: 0 it could never fail.
-func (s *Stage) checkNames(want view) error {
-	known := s.known()
-	for _, field := range []string{"name", "step", "channel", "state", "machine"} {
-		name, given := want[field].(string)
-		if field == "machine" {
-			entity, _ := want["entity"].(string)
-			name, _, given = strings.Cut(entity, "/")
-		}
-		if _, exact := slices.BinarySearch(known[field], name); given && !exact && !slices.ContainsFunc(known[field], func(k string) bool { return fits(name, k) }) {
-			var problems spec.Problems
-			problems.Unknown(spec.Pos{}, field, name, slices.Values(known[field]))
-			return errors.New(strings.TrimSuffix(problems[0].Message+"; "+problems[0].Hint, "; "))
-		}
-	}
-	return nil
-}
-
-func lazyNames(catalog *program.Catalog) func() map[string][]string {
-	return sync.OnceValue(func() map[string][]string { return namesIn(catalog) })
-}
-
-// namesIn lists in order, for each field of a pattern that names something, what a catalog has.
-func namesIn(catalog *program.Catalog) map[string][]string {
-	known := map[string][]string{"channel": append(slices.Collect(maps.Keys(catalog.Channels)), "inbox")}
-	for flow := range catalog.Parts() {
-		known["name"] = append(known["name"], flow.Name)
-		known["step"] = slices.AppendSeq(known["step"], maps.Keys(flow.Steps))
-	}
-	for name, machine := range catalog.Machines {
-		known["name"], known["machine"] = append(known["name"], name), append(known["machine"], name)
-		known["state"] = slices.AppendSeq(known["state"], maps.Keys(machine.States))
-	}
-	for field, names := range known {
-		slices.Sort(names)
-		known[field] = slices.Compact(names)
-	}
-	return known
 }

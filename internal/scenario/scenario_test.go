@@ -69,6 +69,7 @@ func TestVerdicts(t *testing.T) {
 		{ok + "steps: [" + due + "{expect: {calls: {step: chrage, count: 0}}}]", `did you mean "charge"`},
 		{"steps: [{expect: {entities: {entity: dor/1, count: 0}}}]", `unknown machine "dor"; did you mean "door"`},
 		{ok + "steps: [" + due + "{expect: {settled: true}}]", "pay 7 is waiting at check"},
+		{"mocks: [{step: sorry, fail: no}, {}]\nsteps: [{expect: {settled: true}}]", "no step makes a call"},
 		{"steps: [{fire: built, entity: door/1, refused: ...}]", "but it was taken"},
 		{"steps: [{fire: pushed, entity: door/1}, {expect: {settled: true}}]", "there is no door 1"},
 		{"steps: [{advance: 40000d}, {expect: {settled: true}}]", "the clock cannot pass"},
@@ -176,5 +177,51 @@ func TestATestCostsTheSameAmongManyFlows(t *testing.T) {
 	}
 	if few, many := perTest(10), perTest(1000); many > 2*few {
 		t.Errorf("a test allocates %.0f bytes among 10 flows, and %.0f among 1,000", few, many)
+	}
+}
+
+func TestAPatternThatNothingCouldFitIsRefused(t *testing.T) {
+	const more = `
+{kind: flow, name: outer, on: go, steps: [{id: inner, call: pay}]}
+---
+{kind: flow, name: idle, on: go, steps: [{id: rest, sleep: 1h}]}
+---
+{kind: machine, name: lamp, states: {lit: {initial: dim, states: {dim: {}}}}, transitions: [{from: start, event: fitted, to: lit}]}
+---
+{kind: channel, name: ops, type: webhook, url: "http://ops.test/"}
+---
+{kind: notification, name: hello, title: a, body: b, channels: [ops]}
+---`
+	for pattern, failure := range map[string]string{
+		"events: {type: unpaid":                              "",
+		"events: {type: baton.run...":                        "",
+		"events: {type: pushed":                              "",
+		"calls: {name: outer, step: charge":                  "",
+		"calls: {name: hello, channel: ops":                  "",
+		"runs: {path: [..., undo pay/charge (failed), s...]": "",
+		"runs: {path: [..., send/ops], at: [check]":          "",
+		"entities: {entity: lamp/..., path: [..., dim]":      "",
+		"messages: {name: hello":                             "",
+		"events: {type: Unpaid":                              `did you mean "unpaid"`,
+		"events: {type: due":                                 `unknown event "due"`,
+		"calls: {action: HTTP":                               `did you mean "http"`,
+		"calls: {step: sorry":                                "no step makes a call",
+		"calls: {name: idle, step: charge":                   "no step makes a call",
+		"runs: {path: [..., chrage, ...]":                    `did you mean "charge"`,
+		"runs: {path: charge":                                "path is a list",
+		"runs: {at: [chek]":                                  `did you mean "check"`,
+		"runs: {steps: {chrage: {}}":                         `did you mean "charge"`,
+		"entities: {entity: door":                            "write machine/key",
+		"entities: {state: lit":                              `unknown innermost state "lit"`,
+		"entities: {path: [..., opne]":                       `did you mean "open"`,
+		"messages: {name: pay":                               `unknown notification "pay"`,
+	} {
+		report, err := run(t.Context(), more+definitions+"steps: [{expect: {"+pattern+", count: 0}}}]")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := report.Tests[0].Failure; (got == "") != (failure == "") || !strings.Contains(got, failure) {
+			t.Errorf("%s: want the failure %q, got %q", pattern, failure, got)
+		}
 	}
 }

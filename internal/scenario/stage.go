@@ -45,8 +45,8 @@ type Stage struct {
 	mocks                   []*mock
 	seen                    map[core.Key]bool
 	calls, messages, events []view
-	// known gives namesIn of the catalog. The tests of a suite share it.
-	known func() map[string][]string
+	// known gives the catalog's vocabulary. The tests of a suite share it.
+	known func() *vocabulary
 }
 
 // NewStage sets the stage for a test, and takes none of its steps.
@@ -54,7 +54,7 @@ func NewStage(ctx context.Context, catalog *program.Catalog, limits core.Limits,
 	s := &Stage{Sim: sim.New(timeOr(test.Start, defaultStart)), catalog: catalog, seen: map[core.Key]bool{}}
 	s.Limits, s.Observe, s.Dial = limits, s.observe, s.dial
 	s.Limits.Punctual = true
-	s.known = lazyNames(catalog)
+	s.known = lazyVocabulary(catalog)
 	s.Bound(ctx, maxBytes)
 	s.addMocks(test.Mocks)
 	s.Install(catalog)

@@ -36,7 +36,7 @@ type TestResult struct {
 // Run plays each test in a world of its own. When ctx ends, the rest fail with its cause.
 func Run(ctx context.Context, catalog *program.Catalog, limits core.Limits, tests []*spec.Test) TestReport {
 	report, reached := TestReport{Tests: []TestResult{}}, reach{}
-	known := lazyNames(catalog)
+	known := lazyVocabulary(catalog)
 	for _, test := range tests {
 		began := time.Now()
 		s := NewStage(ctx, catalog, limits, test)
