@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"baton.example/baton/internal/address"
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/history"
 	"baton.example/baton/internal/program"
@@ -23,7 +24,7 @@ func (s *Stage) expect(e *spec.Expectation) error {
 		if err != nil {
 			failures = append(failures, err)
 		} else {
-			failures = append(failures, count(noun, pattern.Count, want, among))
+			failures = append(failures, count(noun, pattern.Count, s.addressed(want, among), among))
 		}
 	}
 	for _, p := range e.Entities {
@@ -55,6 +56,17 @@ func (s *Stage) expect(e *spec.Expectation) error {
 		failures = append(failures, errors.New("want something unsettled, but every run has ended"))
 	}
 	return errors.Join(failures...)
+}
+
+// addressed rewrites a pattern's phone number or email address as receivers have it. An id that looks like one stays.
+func (s *Stage) addressed(want view, among []view) view {
+	for _, field := range []string{"to", "receiver"} {
+		typed, given := want[field].(string)
+		if given && !strings.Contains(typed, anything) && !slices.ContainsFunc(among, func(got view) bool { return got[field] == typed }) {
+			want[field] = address.Any(typed, s.Limits.Region)
+		}
+	}
+	return want
 }
 
 func described(p spec.Pattern) view {

@@ -225,3 +225,23 @@ func TestAPatternThatNothingCouldFitIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAReceiverIsFoundAsItWasTyped(t *testing.T) {
+	report, err := run(t.Context(), `
+{kind: channel, name: ops, type: webhook, url: "http://ops.test/"}
+---
+{kind: notification, name: hello, title: a, body: b, channels: [ops], escalate: [{after: 1h, to: {id: boss}}]}
+---
+kind: test
+name: it
+mocks: [{}]
+steps:
+  - {notify: hello, to: [{phone: 138 0000 0000}, {email: Bob@Example.com}, {id: "13900000000"}]}
+  - expect:
+      messages: [{to: 13800000000, count: 1}, {to: Bob@Example.com, count: 1}, {to: 13900000000, count: 1}]
+      runs: {receiver: 138 0000 0000, count: 1}
+  - {operate: ack, run: {receiver: Bob@Example.com}}`)
+	if err != nil || report.Passed != 1 {
+		t.Fatalf("%v, %+v", err, report.Tests)
+	}
+}

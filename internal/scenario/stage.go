@@ -159,7 +159,7 @@ func (s *Stage) messageOf(act spec.Act) (core.Message, error) {
 	case act.Block.Given():
 		return core.Block{Address: act.Block.Text, By: by}, nil
 	}
-	want := runWanted(*act.Run)
+	want := s.addressed(runWanted(*act.Run), each(s.Runs, func(id core.ID) view { return view{"receiver": s.Run(id).Receiver} }))
 	for _, id := range slices.Backward(s.Runs) {
 		if fits(want, s.runView(id)) {
 			op := history.Operation(act.Operate.Text)
