@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"baton.example/baton/internal/charset"
 	"baton.example/baton/internal/intake"
 )
 
@@ -30,6 +31,9 @@ func (l bodyLimit) refusal() *Problem {
 
 // readBody reads a request's body, which is refused unread if it declares more than the limit.
 func readBody(r *http.Request, limit bodyLimit) (body []byte, err error) {
+	if coding := r.Header.Get("Content-Encoding"); charset.Compressed(coding) {
+		return nil, problemf(http.StatusUnsupportedMediaType, "the request's Content-Encoding is %.80q; send it uncompressed", coding)
+	}
 	if r.ContentLength <= limit.bytes {
 		body, err = io.ReadAll(io.LimitReader(r.Body, limit.bytes+1))
 	}

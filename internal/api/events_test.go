@@ -161,3 +161,25 @@ func TestStorageOutage(t *testing.T) {
 	c.eventually("the event is taken", func() bool { return c.do("POST events", event).status == 202 })
 	c.equal(len(ok[api.List[api.Run]](c, "GET runs", "").Items), 1)
 }
+
+func TestAnIdempotencyKeyStandsInForAMissingID(t *testing.T) {
+	c := open(t, baton.Options{})
+	c.save(`{kind: notification, name: n, to: {id: u}, body: hi, channels: [inbox]}
+---
+{kind: machine, name: m, states: {a: {}}, transitions: [{from: start, event: e, to: a, set: {n: 1}}, {from: a, event: e, set: {n: 2}}]}`)
+	for _, key := range []string{"k", `"k"`} {
+		repeat := key != "k"
+		c.equal(ok[api.Accepted](c, "POST events", `{"type": "a"}`, "Idempotency-Key", key), api.Accepted{ID: "k", Duplicate: repeat, Runs: []string{}})
+		c.equal(ok[[]api.Accepted](c, "POST events", `[{"type": "a", "id": "own"}, {"type": "a"}]`, "Idempotency-Key", key),
+			[]api.Accepted{{ID: "own", Duplicate: repeat, Runs: []string{}}, {ID: "k/1", Duplicate: repeat, Runs: []string{}}})
+		c.equal(ok[api.Accepted](c, "POST notifications/n", `{}`, "Idempotency-Key", key).Duplicate, repeat)
+		c.equal(string(ok[api.Moved](c, "POST machines/m/1", `{"type": "e"}`, "Idempotency-Key", key).Data), `{"n":1}`)
+	}
+	c.refused(422, "Idempotency-Key", "POST events", `{"type": "a"}`, "Idempotency-Key", strings.Repeat("k", 513))
+}
+
+func TestACompressedRequestIsRefusedAsSuch(t *testing.T) {
+	c := open(t, baton.Options{})
+	c.refused(415, "gzip", "POST events", "\x1f\x8b", "Content-Encoding", "gzip")
+	ok[api.Accepted](c, "POST events", `{"type": "a"}`, "Content-Encoding", "UTF-8")
+}

@@ -76,6 +76,9 @@ func (s *Server) fire(r *http.Request, caller auth.Caller) (any, error) {
 		return nil, err
 	}
 	fire, err := intake.Fire(r.PathValue("key"), body, s.Limits)
+	if err == nil {
+		fire.ID, err = intake.IDOrKey(fire.ID, r.Header)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -34,6 +34,9 @@ func (s *Server) notify(r *http.Request, _ auth.Caller) (any, error) {
 		return nil, err
 	}
 	notify, err := intake.Notify(body, s.Limits)
+	if err == nil {
+		notify.ID, err = intake.IDOrKey(notify.ID, r.Header)
+	}
 	if err != nil {
 		return nil, err
 	}

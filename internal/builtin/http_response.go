@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"strings"
 
 	"baton.example/baton/internal/charset"
@@ -39,13 +38,10 @@ func ReadBody(response *http.Response, limit int) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(response.Body, int64(limit)+1))
 }
 
-// compression finds one in a Content-Encoding. Servers also put a charset there, or aws-chunked, with a plain body.
-var compression = regexp.MustCompile(`(?i)\b(br|compress|deflate|gzip|zstd)\b`)
-
 // TextOf reads an answer's content by the charset in its header.
 func TextOf(header http.Header, content []byte) ([]byte, error) {
 	// The transport drops this header once it has undone gzip.
-	if coding := header.Get("Content-Encoding"); len(content) > 0 && compression.MatchString(coding) {
+	if coding := header.Get("Content-Encoding"); len(content) > 0 && charset.Compressed(coding) {
 		return nil, fmt.Errorf("its Content-Encoding is %.80q, which was not asked for", coding)
 	}
 	text, err := charset.Decode(charset.Of(header.Get("Content-Type")), content)

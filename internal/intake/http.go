@@ -33,14 +33,37 @@ func HTTP(header http.Header, body []byte, limits core.Limits, maxEvents int) (e
 		event, err = binaryCloudEvent(attribute, contentType, charset.Of(contentType), body, limits)
 	case opensWith(json, '['):
 		events, err = readList(json, cloud, limits, maxEvents)
+		for i := 0; err == nil && i < len(events); i++ {
+			events[i].ID, err = idOrKey(events[i].ID, header, "/"+strconv.Itoa(i))
+		}
 		return events, true, err
 	default:
 		event, err = readObject(json, cloud, limits)
+	}
+	if err == nil {
+		event.ID, err = IDOrKey(event.ID, header)
 	}
 	if err != nil {
 		return nil, false, err
 	}
 	return []core.Event{event}, false, nil
+}
+
+// IDOrKey returns an id, or in its absence the request's Idempotency-Key, whose sender expects a repeat to be harmless.
+func IDOrKey(id string, header http.Header) (string, error) { return idOrKey(id, header, "") }
+
+func idOrKey(id string, header http.Header, suffix string) (string, error) {
+	if id != "" {
+		return id, nil
+	}
+	key := headerText(header.Get("Idempotency-Key"))
+	if key == "" {
+		return "", nil
+	}
+	if err := checkNames(&core.Event{ID: key + suffix}); err != nil {
+		return "", within("Idempotency-Key", err)
+	}
+	return key + suffix, nil
 }
 
 // headerText undoes the quoting and percent-encoding of a CloudEvents header.
