@@ -105,7 +105,7 @@ func CheckSend(catalog *program.Catalog, call action.Call) error {
 	if channel == nil {
 		return fmt.Errorf("there is no channel %s", name)
 	}
-	return Lookup(channel.Type).admit(&message{with: call.With}, name, channel.Address)
+	return Lookup(channel.Type).admit(&message{to: call.With["to"], with: call.With}, name, channel.Address)
 }
 
 // admit gives a message its address, from that field of its receiver, and checks that it can be sent.
