@@ -20,13 +20,45 @@ func (v *evaluator) word(field string, t *expr.Template) any {
 	if !strings.Contains(json, AckPlaceholder) {
 		return value
 	}
-	mark := fmt.Sprintf("%x", sha256.Sum256([]byte(json))) // No text holds its own digest.
+	mark := markOutside(json)
 	marked := evaluate(v, field, t.Reads(), func(env *expr.Env) (any, error) {
 		env[expr.AckURL] = mark
+		outputs, _ := env[expr.Steps].(map[string]any)
+		for _, id := range v.r.wordedSteps() {
+			if output, read := outputs[id]; read {
+				outputs[id] = v.replaceIn(field, output, AckPlaceholder, mark)
+			}
+		}
 		return t.Render(env)
 	})
-	json = strings.ReplaceAll(string(expr.Encode(marked)), AckPlaceholder, "＄{ack_url}")
-	value, err := expr.Decode([]byte(strings.ReplaceAll(json, mark, AckPlaceholder)))
+	return v.replaceIn(field, marked, AckPlaceholder, "＄{ack_url}", mark, AckPlaceholder)
+}
+
+// markOutside returns a stand-in for the link that a text does not hold. It is as
+// long as the placeholder, so a template that cuts its text cuts it alike.
+func markOutside(text string) string {
+	for sum := sha256.Sum256([]byte(text)); ; sum = sha256.Sum256(sum[:]) {
+		if mark := fmt.Sprintf("${%x_}", sum[:3]); !strings.Contains(text, mark) {
+			return mark
+		}
+	}
+}
+
+// wordedSteps lists the links whose outputs are wording, in which a placeholder is a template's own.
+func (r *runner) wordedSteps() (ids []string) {
+	if root := r.Threads[0].Scope; root != nil {
+		for _, b := range root.Steps {
+			if b.Ref == r.Telling.Message || b.Ref == r.Telling.Digest {
+				ids = append(ids, b.Name)
+			}
+		}
+	}
+	return ids
+}
+
+// replaceIn replaces, in all the texts of a value, each first of a pair by the second.
+func (v *evaluator) replaceIn(field string, value any, pairs ...string) any {
+	value, err := expr.Decode([]byte(strings.NewReplacer(pairs...).Replace(string(expr.Encode(value)))))
 	v.check(field, err)
 	return value
 }
