@@ -29,10 +29,12 @@ func (r *Run) frame(t *Thread) *Thread {
 	return t
 }
 
+// loopScope returns that of the innermost loop item. It looks out of a called flow too, so
+// that people can tell the flow's calls apart. An expression that reads item has a loop of its own.
 func (r *Run) loopScope(t *Thread) *Scope {
-	for scope := range r.scopes(t) {
-		if !scope.Items.IsZero() {
-			return scope
+	for ; t != nil; t = r.parent(t) {
+		if t.Scope != nil && !t.Scope.Items.IsZero() {
+			return t.Scope
 		}
 	}
 	return nil
