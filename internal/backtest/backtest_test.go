@@ -321,3 +321,32 @@ func TestAnAnswerDoesNotCountForAChannelWithOtherSettings(t *testing.T) {
 	want(t, p.backtest(since, strings.Replace(alarms, "ops.test", "new.test", 1), "notification", "alarm"), undecided)
 	want(t, p.backtest(since, strings.Replace(alarms, "path: a", "path: b", 1), "vars", "v"), undecided)
 }
+
+func TestAnIDWithinAKeyIsNoDifference(t *testing.T) {
+	const pay = `{kind: flow, name: pay, on: created, key: payload.id, steps: [{id: a, do: http, with: {url: "http://bank.test/"}, idempotency_key: "refund_${idempotency_key}_x"}]}`
+	p := newPast(t, pay)
+	since := p.Now
+	p.send("created", 1, 0, 0)
+	p.send("created", 2, 0, time.Hour)
+	// Without the first run, the second has another id.
+	want(t, p.backtest(since, strings.Replace(pay, "on: created", "on: [{event: created, when: payload.id == 2}]", 1), "flow", "pay"),
+		"1 of 2 runs of pay would no longer exist [1]")
+}
+
+func TestAnApprovalIsReplayedOnItsOwnItem(t *testing.T) {
+	const lines = `{kind: flow, name: lines, on: created, key: payload.id, steps: [{id: loop, each: "[1, 2]", concurrency: 2, steps: [
+  {id: check, approve: {title: Sure}, timeout: 9h}, {id: out, do: emit, with: {type: paid, data: {n: "${item}"}}}]}]}`
+	p := newPast(t, lines)
+	since := p.Now
+	reply, _ := p.Do(core.Publish{Event: core.Event{Source: "test", Type: "created", Data: []byte(`{"id": 1}`)}})
+	p.Advance(time.Minute)
+	if _, err := p.Do(core.Operate{Run: reply.(core.Accepted).Runs[0], Op: core.OpApprove, Approved: true, Step: "check[1]"}); err != nil {
+		t.Fatal(err)
+	}
+	p.Advance(time.Hour)
+	changing := func(item string) []string {
+		return p.backtest(since, strings.Replace(lines, "${item}", "${item == "+item+" ? 0 : item}", 1), "flow", "lines")
+	}
+	want(t, changing("1"))
+	want(t, changing("2"), "1 of 1 run of lines would take the same path with other values [1]")
+}

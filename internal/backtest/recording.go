@@ -42,7 +42,7 @@ func (b *Backtest) record(id core.ID, pages history.Pages) *recording {
 	}
 	for _, e := range pages.Entries() {
 		if e.Outcome == core.StepStarted && e.Request == nil {
-			r.asked[e.Step] = true
+			r.asked[history.Spot(e)] = true
 		}
 	}
 	return r
@@ -94,7 +94,8 @@ func near(a, b core.Time) bool { return max(a-b, b-a) <= slack }
 
 // mask blanks what no replay can reproduce: Baton's own ids, the keys made of them, and times. It returns those written as text.
 func (b *Backtest) mask(v value) (masked string, times []core.Time) {
-	return volatile.ReplaceAllStringFunc(string(v.json), func(text string) string {
+	spaced := strings.ReplaceAll(string(v.json), "_", " _ ") // An id often follows one, which is no edge of a word.
+	return volatile.ReplaceAllStringFunc(spaced, func(text string) string {
 		if t, err := time.Parse(time.RFC3339, text); err == nil {
 			times = append(times, core.TimeOf(t))
 			return "\x00"

@@ -145,18 +145,19 @@ func (w *world) read(r *replay, page *core.Page) {
 			r.values = append(r.values, value{[]byte(e.Note), page.At})
 		case began(core.Asking): // Its note is the title.
 			r.values = append(r.values, value{[]byte(e.Note), page.At})
-			w.ask(r, e.Step)
+			w.ask(r, e)
 		}
 	}
 }
 
 // ask answers an approval as the real one was. If nobody was asked, nobody's silence is known either.
-func (w *world) ask(r *replay, step string) {
-	if i := slices.IndexFunc(r.approvals, func(d history.Decision) bool { return d.Step == step }); i >= 0 {
+func (w *world) ask(r *replay, e *core.Entry) {
+	spot := history.Spot(e)
+	if i := slices.IndexFunc(r.approvals, func(d history.Decision) bool { return d.Step == spot }); i >= 0 {
 		w.decide(r, r.approvals[i])
 		r.approvals = slices.Delete(r.approvals, i, i+1)
-	} else if r.real == nil || !r.real.asked[step] {
-		w.giveUp(r, step)
+	} else if r.real == nil || !r.real.asked[spot] {
+		w.giveUp(r, e.Step)
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"iter"
 	"net/http"
 	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 
 	"baton.example/baton/internal/builtin"
@@ -174,18 +176,34 @@ func (h Pages) Decisions() (decisions []Decision) {
 			}
 			d := Decision{page.At, Operation(what)}
 			d.By, d.Comment = e.By, comment
-			for _, next := range page.Entries[i+1:] {
-				if d.Op == core.OpApprove || d.Op == core.OpSkip && next.Outcome == core.StepSkipped {
-					if d.Step = next.Step; d.Op == core.OpSkip {
-						d.Output = next.Output
-					}
-					break
-				}
-			}
+			d.aim(page.Entries[i+1:])
 			decisions = append(decisions, d)
 		}
 	}
 	return decisions
+}
+
+// aim names the step that an approval or a skip was for, by the entries that followed it.
+func (d *Decision) aim(after []*core.Entry) {
+	skipped := func(e *core.Entry) bool { return e.Outcome == core.StepSkipped }
+	switch i := slices.IndexFunc(after, skipped); {
+	case d.Op == core.OpApprove && len(after) > 0:
+		d.Step = Spot(after[0])
+	case d.Op == core.OpSkip && i >= 0:
+		d.Step, d.Output = Spot(after[i]), after[i].Output
+		if i+1 < len(after) && skipped(after[i+1]) && after[i+1].Step == after[i].Step {
+			d.Step = after[i].Step // It was for all the items.
+		}
+	}
+}
+
+// Spot names an entry's step as an operator does, with its called flow and its item.
+func Spot(e *core.Entry) string {
+	spot := strings.TrimPrefix(e.Flow+"/"+e.Step, "/")
+	if e.Item > 0 {
+		spot += "[" + strconv.Itoa(e.Item-1) + "]"
+	}
+	return spot
 }
 
 // Operation returns the input that a word in a history stands for.
