@@ -106,6 +106,10 @@ func (r *Registry) Save(ctx context.Context, request SaveRequest) (Saved, error)
 // of a var would send a call to a new host.
 func (r *Registry) Delete(ctx context.Context, kind, name, by string, admin bool) error {
 	ref := Ref{kind, name}
+	if err := r.Refresh(ctx); err != nil {
+		return err
+	}
+	needed := r.keepNeeded(ctx, r.state.Load(), ref) // It may take long, so it does not hold the turn.
 	_, _, err := r.commit(ctx, func(s *state) (*Change, error) {
 		if s.canary.holds(ref) {
 			return nil, s.canary.inTheWay(ref)
@@ -131,8 +135,8 @@ func (r *Registry) Delete(ctx context.Context, kind, name, by string, admin bool
 				}
 			}
 		}
-		if err := r.keepNeeded(ctx, s, ref); err != nil {
-			return nil, err
+		if needed != nil {
+			return nil, needed
 		}
 		change := &Change{}
 		machine, _ := old.unit.Program.(*program.Machine)
