@@ -17,7 +17,7 @@ import (
 
 // Event is something that happened.
 type Event struct {
-	ID     string          `json:"id,omitempty" doc:"Unique within the source. Without one, a repeat cannot be recognised."`
+	ID     string          `json:"id,omitempty" doc:"Unique within the source. Without one or an Idempotency-Key header, a repeat cannot be recognised."`
 	Type   string          `json:"type"`
 	Source string          `json:"source,omitempty"`
 	Time   time.Time       `json:"time,omitzero"`

@@ -167,15 +167,16 @@ func TestAnIdempotencyKeyStandsInForAMissingID(t *testing.T) {
 	c.save(`{kind: notification, name: n, to: {id: u}, body: hi, channels: [inbox]}
 ---
 {kind: machine, name: m, states: {a: {}}, transitions: [{from: start, event: e, to: a, set: {n: 1}}, {from: a, event: e, set: {n: 2}}]}`)
-	for _, key := range []string{"k", `"k"`} {
-		repeat := key != "k"
-		c.equal(ok[api.Accepted](c, "POST events", `{"type": "a"}`, "Idempotency-Key", key), api.Accepted{ID: "k", Duplicate: repeat, Runs: []string{}})
-		c.equal(ok[[]api.Accepted](c, "POST events", `[{"type": "a", "id": "own"}, {"type": "a"}]`, "Idempotency-Key", key),
-			[]api.Accepted{{ID: "own", Duplicate: repeat, Runs: []string{}}, {ID: "k/1", Duplicate: repeat, Runs: []string{}}})
-		c.equal(ok[api.Accepted](c, "POST notifications/n", `{}`, "Idempotency-Key", key).Duplicate, repeat)
-		c.equal(string(ok[api.Moved](c, "POST machines/m/1", `{"type": "e"}`, "Idempotency-Key", key).Data), `{"n":1}`)
+	key := []string{"Idempotency-Key", "k"}
+	for _, repeat := range []bool{false, true} {
+		c.equal(ok[api.Accepted](c, "POST events", `{"type": "a"}`, key...).Duplicate, repeat)
+		list := ok[[]api.Accepted](c, "POST events", `[{"type": "a", "id": "own"}, {"type": "a"}, {"type": "a"}]`, key...)
+		c.equal([]any{list[0].ID, list[1].Duplicate, list[2].Duplicate}, []any{"own", repeat, repeat})
+		c.equal(ok[api.Accepted](c, "POST notifications/n", `{}`, key...).Duplicate, repeat)
+		c.equal(string(ok[api.Moved](c, "POST machines/m/1", `{"type": "e"}`, key...).Data), `{"n":1}`)
 	}
-	c.refused(422, "Idempotency-Key", "POST events", `{"type": "a"}`, "Idempotency-Key", strings.Repeat("k", 513))
+	c.equal(ok[api.Accepted](c, "POST events", `{"type": "b"}`, key...).Duplicate, false)
+	c.equal(ok[api.Accepted](c, "POST events", `{"type": "a"}`, "Idempotency-Key", "other").Duplicate, false)
 }
 
 func TestACompressedRequestIsRefusedAsSuch(t *testing.T) {

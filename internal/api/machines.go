@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -76,12 +77,10 @@ func (s *Server) fire(r *http.Request, caller auth.Caller) (any, error) {
 		return nil, err
 	}
 	fire, err := intake.Fire(r.PathValue("key"), body, s.Limits)
-	if err == nil {
-		fire.ID, err = intake.IDOrKey(fire.ID, r.Header)
-	}
 	if err != nil {
 		return nil, err
 	}
+	fire.ID = cmp.Or(fire.ID, intake.IDOfKey(r.Header, body))
 	fire.Machine, fire.Sender, fire.Span = r.PathValue("name"), senderOf(caller), spanOf(r)
 	reply, err := s.apply(r.Context(), fire)
 	if err != nil {

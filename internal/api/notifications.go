@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 
@@ -12,7 +13,7 @@ import (
 
 // Notification asks for a notification to be sent.
 type Notification struct {
-	ID   string          `json:"id,omitempty" doc:"Unique within the notification. Without one, a repeat cannot be recognised."`
+	ID   string          `json:"id,omitempty" doc:"Unique within the notification. Without one or an Idempotency-Key header, a repeat cannot be recognised."`
 	To   json.RawMessage `json:"to,omitempty" doc:"A contact's name, an object with any of id, phone and email, or a list of those."`
 	Data json.RawMessage `json:"data,omitempty"`
 }
@@ -34,12 +35,10 @@ func (s *Server) notify(r *http.Request, _ auth.Caller) (any, error) {
 		return nil, err
 	}
 	notify, err := intake.Notify(body, s.Limits)
-	if err == nil {
-		notify.ID, err = intake.IDOrKey(notify.ID, r.Header)
-	}
 	if err != nil {
 		return nil, err
 	}
+	notify.ID = cmp.Or(notify.ID, intake.IDOfKey(r.Header, body))
 	notify.Name, notify.Span = r.PathValue("name"), spanOf(r)
 	reply, err := s.apply(r.Context(), notify)
 	if err != nil {

@@ -2,6 +2,7 @@ package intake
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -27,43 +28,35 @@ func HTTP(header http.Header, body []byte, limits core.Limits, maxEvents int) (e
 			return nil, false, err
 		}
 	}
+	id := IDOfKey(header, body)
 	switch json := trim(body); {
 	case binary:
 		attribute := func(name string) any { return headerText(header.Get("Ce-" + name)) }
 		event, err = binaryCloudEvent(attribute, contentType, charset.Of(contentType), body, limits)
 	case opensWith(json, '['):
 		events, err = readList(json, cloud, limits, maxEvents)
-		for i := 0; err == nil && i < len(events); i++ {
-			events[i].ID, err = idOrKey(events[i].ID, header, "/"+strconv.Itoa(i))
+		for i := 0; id != "" && i < len(events); i++ {
+			events[i].ID = cmp.Or(events[i].ID, id+"-"+strconv.Itoa(i))
 		}
 		return events, true, err
 	default:
 		event, err = readObject(json, cloud, limits)
 	}
-	if err == nil {
-		event.ID, err = IDOrKey(event.ID, header)
-	}
 	if err != nil {
 		return nil, false, err
 	}
+	event.ID = cmp.Or(event.ID, id)
 	return []core.Event{event}, false, nil
 }
 
-// IDOrKey returns an id, or in its absence the request's Idempotency-Key, whose sender expects a repeat to be harmless.
-func IDOrKey(id string, header http.Header) (string, error) { return idOrKey(id, header, "") }
-
-func idOrKey(id string, header http.Header, suffix string) (string, error) {
-	if id != "" {
-		return id, nil
-	}
-	key := headerText(header.Get("Idempotency-Key"))
+// IDOfKey makes an id of a request's Idempotency-Key, whose sender expects a repeat to be harmless. It is "" without
+// one. The body is part of it, since a service may pass one key on to several requests, and none may be lost.
+func IDOfKey(header http.Header, body []byte) string {
+	key := header.Get("Idempotency-Key")
 	if key == "" {
-		return "", nil
+		return ""
 	}
-	if err := checkNames(&core.Event{ID: key + suffix}); err != nil {
-		return "", within("Idempotency-Key", err)
-	}
-	return key + suffix, nil
+	return fmt.Sprintf("key-%.16x", sha256.Sum256(append([]byte(key+"\n"), body...)))
 }
 
 // headerText undoes the quoting and percent-encoding of a CloudEvents header.

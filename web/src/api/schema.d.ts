@@ -1953,7 +1953,7 @@ export interface components {
         };
         Event: {
             data?: unknown;
-            /** @description Unique within the source. Without one, a repeat cannot be recognised. */
+            /** @description Unique within the source. Without one or an Idempotency-Key header, a repeat cannot be recognised. */
             id?: string;
             source?: string;
             /** Format: date-time */
@@ -2372,7 +2372,7 @@ export interface components {
         };
         Notification: {
             data?: unknown;
-            /** @description Unique within the notification. Without one, a repeat cannot be recognised. */
+            /** @description Unique within the notification. Without one or an Idempotency-Key header, a repeat cannot be recognised. */
             id?: string;
             /** @description A contact's name, an object with any of id, phone and email, or a list of those. */
             to?: unknown;
@@ -2545,7 +2545,7 @@ export interface components {
         };
         Rehearsal: {
             data?: unknown;
-            /** @description Unique within the notification. Without one, a repeat cannot be recognised. */
+            /** @description Unique within the notification. Without one or an Idempotency-Key header, a repeat cannot be recognised. */
             id?: string;
             /** @description By step id, the outputs of the chain's own calls, which a preview does not make. */
             outputs?: {
