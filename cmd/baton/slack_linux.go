@@ -14,7 +14,7 @@ const (
 )
 
 // Go's monitor thread wakes every 20 µs or so while a server is busy. On a small virtual
-// machine, the interrupts and the threads that it displaces cost a tenth of the speed.
+// machine, the interrupts and the threads that it displaces cost about 7% of the speed.
 func init() {
 	if runtime.NumCPU() <= fewCores {
 		// A build with cgo cannot do this, and goes without.
