@@ -95,19 +95,32 @@ func (u *Unit) Uses() (vars, flows []string) {
 	return vars, flows
 }
 
-// Needs reports whether the unit names a notification, a contact or a channel. A run takes
-// those as they are when it gets to them, not as they were when it began.
-func (u *Unit) Needs(kind, name string) bool {
-	named := func(m mention) bool { return m.name == name }
-	switch kind {
-	case "notification":
-		return slices.ContainsFunc(u.notifications, named)
-	case "contact":
-		return slices.ContainsFunc(u.contacts, named)
-	case "channel":
-		return name != program.Inbox && slices.ContainsFunc(u.ways, func(w way) bool { return named(w.channel) })
-	}
-	return false
+// TakenLate reports whether a run takes definitions of a kind as they are when it
+// gets to them, and not as they were when it began.
+func TakenLate(kind string) bool { return needs[kind] != nil }
+
+// Needs reports whether the unit names a definition, of a kind that is taken late.
+func (u *Unit) Needs(kind, name string) bool { return needs[kind](u, name) }
+
+var needs = map[string]func(u *Unit, name string) bool{
+	"notification": func(u *Unit, name string) bool {
+		return slices.ContainsFunc(u.notifications, func(m mention) bool { return m.name == name })
+	},
+	"contact": func(u *Unit, name string) bool {
+		return slices.ContainsFunc(u.contacts, func(m mention) bool { return m.name == name })
+	},
+	"channel": func(u *Unit, name string) bool {
+		return name != program.Inbox && slices.ContainsFunc(u.ways, func(w way) bool { return w.channel.name == name })
+	},
+	"machine": func(u *Unit, name string) bool {
+		return slices.ContainsFunc(u.firings, func(f firing) bool { return f.machine.name == name })
+	},
+	"broker": func(u *Unit, name string) bool {
+		return slices.ContainsFunc(u.outlets, func(o outlet) bool { return o.broker == name })
+	},
+	"action": func(u *Unit, name string) bool {
+		return slices.ContainsFunc(u.uses, func(x use) bool { return x.name == name })
+	},
 }
 
 // Assemble gathers units into a catalog. The caller sets its revisions and

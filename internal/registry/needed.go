@@ -18,12 +18,9 @@ type pin struct {
 	revision int64
 }
 
-// keepNeeded refuses to delete a notification, contact or channel that an unfinished run names
-// in its own version, which may since have been replaced or deleted.
+// keepNeeded refuses to delete a definition that an unfinished run names in
+// its own version, which may since have been replaced or deleted.
 func (r *Registry) keepNeeded(ctx context.Context, s *state, needed Ref) error {
-	if !slices.Contains([]string{"notification", "contact", "channel"}, needed.Kind) {
-		return nil
-	}
 	// There may be millions of runs, so they are read only if there is something to find.
 	if named, err := r.onceNamed(ctx, s, needed); err != nil || !named {
 		return err

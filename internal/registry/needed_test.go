@@ -51,3 +51,30 @@ func TestWhatAnUnfinishedRunNamesIsNotDeleted(t *testing.T) {
 		equal(t, remove("notification", "late"), nil)
 	})
 }
+
+func TestWhatAnUnfinishedRunCallsIsNotDeleted(t *testing.T) {
+	testenv.Databases(t, func(t *testing.T, dsn string) {
+		db, ctx := openDB(t, dsn), t.Context()
+		r := open(t, db)
+		first := must(save(r, true,
+			"kind: machine\nname: order\nstates: {new: {}}\ntransitions: [{from: start, event: placed, to: new}]",
+			"kind: broker\nname: main\nurl: amqp://mq.test",
+			"kind: action\nname: greet",
+			flow("all", `steps:
+  - {id: a, do: fire, with: {machine: order, entity: x, type: placed}}
+  - {id: b, do: publish, with: {broker: main, routing_key: k, body: x}}
+  - {id: c, do: greet}`))).Revision
+		must(save(r, true, flow("all", "priority: 1")))
+		run := &core.Run{ID: 1, Name: "all", Revision: first, Status: core.Waiting}
+		for version, want := range []error{registry.ErrInUse, nil} {
+			write := engine.Write{Check: engine.Check{Key: core.RunKey(run.ID), Version: int64(version)}, Record: run, Body: core.Marshal(run)}
+			equal(t, db.Commit(ctx, &engine.Batch{Stamp: int64(version + 1), Revision: -1, Writes: []engine.Write{write}}), nil)
+			for kind, name := range map[string]string{"machine": "order", "broker": "main", "action": "greet"} {
+				if err := r.Delete(ctx, kind, name, "ann", true); !errors.Is(err, want) {
+					t.Errorf("deleting the %s while the run is %s: got %v, want %v", kind, run.Status, err, want)
+				}
+			}
+			run.Status = core.Succeeded
+		}
+	})
+}

@@ -3,12 +3,9 @@ package registry
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
 
 	"baton.example/baton/internal/compile"
-	"baton.example/baton/internal/program"
 	"baton.example/baton/internal/spec"
 )
 
@@ -99,59 +96,6 @@ func (r *Registry) Save(ctx context.Context, request SaveRequest) (Saved, error)
 		saved.Definitions[i] = o
 	}
 	return saved, nil
-}
-
-// Delete ends a definition with a tombstone. Live runs keep their version. The
-// error may be ErrNotFound, ErrInUse, or without admin *NeedsAdmin, if the loss
-// of a var would send a call to a new host.
-func (r *Registry) Delete(ctx context.Context, kind, name, by string, admin bool) error {
-	ref := Ref{kind, name}
-	if err := r.Refresh(ctx); err != nil {
-		return err
-	}
-	needed := r.keepNeeded(ctx, r.state.Load(), ref) // It may take long, so it does not hold the turn.
-	_, _, err := r.commit(ctx, func(s *state) (*Change, error) {
-		if s.canary.holds(ref) {
-			return nil, s.canary.inTheWay(ref)
-		}
-		old := s.entries[ref]
-		if old == nil || old.Deleted {
-			return nil, fmt.Errorf("%w: %s", ErrNotFound, ref)
-		}
-		for _, side := range s.sides() {
-			units := slices.DeleteFunc(slices.Clone(side.units), func(u *compile.Unit) bool { return u == old.unit })
-			catalog := compile.Assemble(units)
-			if err := compile.Check(units, catalog).Err(); err != nil {
-				return nil, fmt.Errorf("%w; without %s:\n%s", ErrInUse, ref, err.Error())
-			}
-			if why, err := r.stranded(ctx, side, catalog.Vars, false); err != nil {
-				return nil, err
-			} else if why != "" {
-				return nil, fmt.Errorf("%w: %s", ErrInUse, why)
-			}
-			if !admin {
-				if err := side.authorize(units, catalog); err != nil {
-					return nil, err
-				}
-			}
-		}
-		if needed != nil {
-			return nil, needed
-		}
-		change := &Change{}
-		machine, _ := old.unit.Program.(*program.Machine)
-		switch found, err := r.vacate(ctx, change, machine, nil); {
-		case err != nil:
-			return nil, err
-		case len(found) > 0:
-			return nil, fmt.Errorf("%w: %s; delete its entities first", ErrInUse, found[0])
-		}
-		tombstone := s.successor(ref, by)
-		tombstone.Deleted, tombstone.Listens = true, old.Listens
-		change.add(tombstone, "definition.delete")
-		return change, nil
-	})
-	return err
 }
 
 // parse returns the documents to store. Tests are only checked for form.
