@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
-	"slices"
 	"sort"
 	"strings"
 	"unicode"
@@ -23,8 +22,7 @@ type message struct {
 	key, run string
 	// traceparent is empty in the test of a channel.
 	traceparent string
-	// to is the receiver, and with the rest of the call's input. That, title and body have the link filled in.
-	to          any
+	// with is the call's input. It, title and body have the link filled in.
 	with        map[string]any
 	title, body string
 	// address is the receiver's, if the channel needs one.
@@ -38,36 +36,27 @@ type message struct {
 	used    []string
 }
 
+// fill takes the call's input, and puts the link in it.
 func (m *message) fill(with map[string]any, ackURL func(run string) (string, error)) (err error) {
-	to := with["to"] // It is a sender's data, which no template has placed the link in.
-	with = maps.Clone(with)
-	if delete(with, "to"); holdsLink(with) {
-		if ackURL == nil {
-			return errors.New("the message uses ack_url, but this server makes no such links")
+	m.with = with
+	for name, value := range with {
+		// The receiver is a sender's data, which no template has placed the link in.
+		if name == "to" || !core.HoldsLink(value) {
+			continue
 		}
-		if m.link, err = ackURL(m.run); err != nil {
-			return fmt.Errorf("cannot make ack_url: %w", err)
-		}
-		with, m.private = withLink(with, m.link).(map[string]any), []string{m.link}
-	}
-	m.to, m.with, m.title, m.body = to, with, text(with["title"]), text(with["body"])
-	return nil
-}
-
-func holdsLink(value any) bool {
-	switch v := value.(type) {
-	case string:
-		return strings.Contains(v, core.AckPlaceholder)
-	case []any:
-		return slices.ContainsFunc(v, holdsLink)
-	case map[string]any:
-		for _, member := range v {
-			if holdsLink(member) {
-				return true
+		if m.link == "" {
+			if ackURL == nil {
+				return errors.New("the message uses ack_url, but this server makes no such links")
 			}
+			if m.link, err = ackURL(m.run); err != nil {
+				return fmt.Errorf("cannot make ack_url: %w", err)
+			}
+			m.with, m.private = maps.Clone(with), []string{m.link}
 		}
+		m.with[name] = withLink(value, m.link)
 	}
-	return false
+	m.title, m.body = text(m.with["title"]), text(m.with["body"])
+	return nil
 }
 
 // withLink returns a copy of value that has link in place of the placeholder.

@@ -105,13 +105,13 @@ func CheckSend(catalog *program.Catalog, call action.Call) error {
 	if channel == nil {
 		return fmt.Errorf("there is no channel %s", name)
 	}
-	return Lookup(channel.Type).admit(&message{to: call.With["to"], with: call.With}, name, channel.Address)
+	return Lookup(channel.Type).admit(&message{with: call.With}, name, channel.Address)
 }
 
 // admit gives a message its address, from that field of its receiver, and checks that it can be sent.
 func (p *Provider) admit(m *message, channel, addressField string) error {
 	if addressField != "" {
-		to, _ := m.to.(map[string]any)
+		to, _ := m.with["to"].(map[string]any)
 		if m.address = text(to[addressField]); m.address == "" {
 			return fmt.Errorf("channel %s needs a receiver with the field %q", channel, addressField)
 		}

@@ -32,7 +32,7 @@ func openWebhook(s settings) (sendFunc, error) {
 		return nil, errors.New("secret must be whsec_ and then base64; make one with: echo whsec_$(openssl rand -base64 32)")
 	}
 	return func(ctx context.Context, m *message) (string, error) {
-		body := expr.Encode(object{"notification": m.with["notification"], "run": m.run, "to": m.to, "title": m.title, "body": m.body})
+		body := expr.Encode(object{"notification": m.with["notification"], "run": m.run, "to": m.with["to"], "title": m.title, "body": m.body})
 		now := strconv.FormatInt(time.Now().Unix(), 10)
 		header := http.Header{"Content-Type": {"application/json"}, "Webhook-Id": {m.key}, "Webhook-Timestamp": {now}}
 		if len(key) > 0 {

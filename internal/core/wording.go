@@ -3,6 +3,7 @@ package core
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 
 	"baton.example/baton/internal/expr"
@@ -12,15 +13,31 @@ import (
 // holder acknowledge, so it is made only when the message goes out.
 const AckPlaceholder = "${ack_url}"
 
+// HoldsLink reports whether any text in a value has the placeholder.
+func HoldsLink(value any) bool {
+	switch v := value.(type) {
+	case string:
+		return strings.Contains(v, AckPlaceholder)
+	case []any:
+		return slices.ContainsFunc(v, HoldsLink)
+	case map[string]any:
+		for _, member := range v {
+			if HoldsLink(member) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // word renders a part of a message. Only the template may place the link: data that spells
 // the placeholder is disarmed, or its sender could have the link put in a URL of their own.
 func (v *evaluator) word(field string, t *expr.Template) any {
 	value := v.render(field, t)
-	json := string(expr.Encode(value))
-	if !strings.Contains(json, AckPlaceholder) {
+	if !HoldsLink(value) {
 		return value
 	}
-	mark := markOutside(json)
+	mark := markOutside(string(expr.Encode(value)))
 	marked := evaluate(v, field, t.Reads(), func(env *expr.Env) (any, error) {
 		env[expr.AckURL] = mark
 		outputs, _ := env[expr.Steps].(map[string]any)
