@@ -66,43 +66,68 @@ func (r *Run) heldEntry() Ref {
 	return r.Telling.Held
 }
 
-// digestLines gives a line for each message of the held runs, and counts the messages. Titles
-// are in the lines only if they tell the messages apart; if not, shared is the one title.
-func digestLines(held []*runner) (lines []string, shared string, count int) {
-	var titles []string
-	for _, r := range held {
-		switch wording, _ := r.output(r.heldEntry()); wording := wording.(type) {
-		case string:
-			titles, lines = append(titles, ""), append(lines, wording)
-		case map[string]any:
-			title, _ := wording["title"].(string)
-			bodies, isDigest := wording["bodies"].([]any)
-			if isDigest {
-				count += unlisted(wording)
-			} else {
-				bodies = []any{wording["body"]}
-			}
-			for _, body := range bodies {
-				titles, lines = append(titles, title), append(lines, body.(string))
-			}
-		}
-	}
-	count += len(lines)
-	if !slices.ContainsFunc(titles, func(title string) bool { return title != titles[0] }) {
-		return lines, titles[0], count
-	}
-	for i, title := range titles {
-		if title != "" && lines[i] != "" {
-			title += ": "
-		}
-		lines[i] = title + lines[i]
-	}
-	return lines, "", count
+// digest is the wording of some messages: a line for each, and a count of those that have none.
+type digest struct {
+	title    string
+	lines    []string
+	unlisted int
 }
 
-// unlisted is the number of a digest's messages that have no line.
-func unlisted(digest map[string]any) int {
-	return must(strconv.Atoi(string(expr.Encode(digest["count"])))) - len(digest["bodies"].([]any))
+// digestAt reads a digest from the history. A run's held wording is a digest of one.
+func (r *runner) digestAt(ref Ref) (d digest) {
+	switch wording, _ := r.output(ref); wording := wording.(type) {
+	case string:
+		d.lines = []string{wording}
+	case map[string]any:
+		d.title, _ = wording["title"].(string)
+		if body, alone := wording["body"].(string); alone {
+			d.lines = []string{body}
+			break
+		}
+		for _, body := range wording["bodies"].([]any) {
+			d.lines = append(d.lines, body.(string))
+		}
+		d.unlisted = must(strconv.Atoi(string(wording["count"].(expr.Number)))) - len(d.lines)
+	}
+	return d
+}
+
+func (d digest) count() int { return len(d.lines) + d.unlisted }
+
+// output is the digest as history keeps it, with as many lines as fit in room, but at least one.
+func (d digest) output(room int) map[string]any {
+	var bodies []any
+	for _, line := range d.lines {
+		if room -= len(line); bodies == nil || room >= 0 && len(bodies) < maxDigest {
+			bodies = append(bodies, line)
+		}
+	}
+	output := map[string]any{"bodies": bodies, "count": expr.Int(int64(d.count()))}
+	if d.title != "" {
+		output["title"] = d.title
+	}
+	return output
+}
+
+// digestOf joins the messages of the held runs. Titles go in the lines only if they tell the messages apart.
+func digestOf(held []*runner) (all digest) {
+	var titles []string
+	for _, r := range held {
+		d := r.digestAt(r.heldEntry())
+		titles = append(titles, slices.Repeat([]string{d.title}, len(d.lines))...)
+		all.lines, all.unlisted = append(all.lines, d.lines...), all.unlisted+d.unlisted
+	}
+	if !slices.ContainsFunc(titles, func(title string) bool { return title != titles[0] }) {
+		all.title = titles[0]
+		return all
+	}
+	for i, title := range titles {
+		if title != "" && all.lines[i] != "" {
+			title += ": "
+		}
+		all.lines[i] = title + all.lines[i]
+	}
+	return all
 }
 
 // takeHeld takes the runs of the next digest out of a window, oldest first. They are of
@@ -133,19 +158,10 @@ func (tx *tx) takeHeld(w *Window, step string) (held []*runner) {
 // run has woken, digests of the same messages are thus in one notice, and share its posts and escalations.
 func (tx *tx) gatherDigest(w *Window, step string) {
 	held := tx.takeHeld(w, step)
-	lines, title, count := digestLines(held)
-	var bodies []any
-	room := tx.Limits.EventBytes
-	for _, line := range lines {
-		if room -= len(line); bodies == nil || room >= 0 && len(bodies) < maxDigest {
-			bodies = append(bodies, line)
-		}
-	}
-	digest := map[string]any{"bodies": bodies, "count": expr.Int(int64(count + w.Unlisted))}
-	if title != "" {
-		digest["title"] = title
-	}
-	r, e := held[0], &Entry{Output: expr.Encode(digest), output: known(digest)}
+	d := digestOf(held)
+	d.unlisted += w.Unlisted
+	output := d.output(tx.Limits.EventBytes)
+	r, e := held[0], &Entry{Output: expr.Encode(output), output: known(output)}
 	for _, other := range held[1:] {
 		e.Gathered = append(e.Gathered, other.ID)
 		other.interrupt(Suppressed, "sent in the digest of run "+r.ID.String())
@@ -183,27 +199,17 @@ func (r *runner) handDigest(to *runner) {
 // addDigest puts the bodies that the run carries for others into its message. That
 // is done last, so that a channel's own body does not lose them.
 func (r *runner) addDigest(message map[string]any) {
-	output, _ := r.output(r.Telling.Digest)
-	digest, _ := output.(map[string]any)
-	if digest == nil {
+	d := r.digestAt(r.Telling.Digest)
+	if d.count() < 2 {
 		return
-	}
-	bodies, rest := digest["bodies"].([]any), unlisted(digest)
-	if len(bodies)+rest < 2 {
-		return
-	}
-	var lines []string
-	for _, body := range bodies {
-		if body != "" {
-			lines = append(lines, body.(string))
-		}
-	}
-	if rest > 0 {
-		lines = append(lines, fmt.Sprintf("… +%d", rest))
 	}
 	title, _ := expr.Text(message["title"])
-	message["title"] = strings.TrimSpace(fmt.Sprintf("%s (%d)", title, len(bodies)+rest))
-	if lines != nil {
+	message["title"] = strings.TrimSpace(fmt.Sprintf("%s (%d)", title, d.count()))
+	lines := slices.DeleteFunc(d.lines, func(line string) bool { return line == "" })
+	if d.unlisted > 0 {
+		lines = append(lines, fmt.Sprintf("… +%d", d.unlisted))
+	}
+	if len(lines) > 0 {
 		message["body"] = strings.Join(lines, "\n")
 	}
 }
