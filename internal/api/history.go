@@ -34,7 +34,7 @@ type Entry struct {
 
 func entryOf(run core.ID, at core.Time, e *core.Entry) Entry {
 	entry := Entry{
-		At: at.Go(), Step: e.Step, Outcome: e.Outcome.String(), Flow: e.Flow, Item: itemOf(e.Item), Undoing: e.Undoing,
+		At: at.Go(), Step: e.Step, Outcome: e.Outcome.String(), Flow: e.Flow, Item: core.ItemIndex(e.Item), Undoing: e.Undoing,
 		Note: e.Note, IdempotencyKey: e.IdempotencyKey(run), Input: e.Input, Output: e.Output,
 		Attempt: e.Attempt, TookMS: e.Took, By: e.By,
 	}
@@ -42,14 +42,6 @@ func entryOf(run core.ID, at core.Time, e *core.Entry) Entry {
 		entry.Action = e.Request.Action
 	}
 	return entry
-}
-
-// itemOf reads a loop index as the core keeps it: plus one, with zero for none.
-func itemOf(stored int) *int {
-	if stored == 0 {
-		return nil
-	}
-	return new(stored - 1)
 }
 
 // HistoryPaging holds the query parameters that page a history.

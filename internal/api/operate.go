@@ -48,15 +48,21 @@ type operand interface{ message() core.Operate }
 func (b Comment) message() core.Operate { return core.Operate{Comment: b.Comment, Waits: b.Waits} }
 
 func (b Skip) message() core.Operate {
-	return core.Operate{Comment: b.Comment.Comment, Waits: b.Waits, Step: b.Step, Output: b.Output}
+	m := b.Comment.message()
+	m.Step, m.Output = b.Step, b.Output
+	return m
 }
 
 func (b Decision) message() core.Operate {
-	return core.Operate{Comment: b.Comment.Comment, Waits: b.Waits, Step: b.Step, Approved: b.Approved == nil || *b.Approved}
+	m := b.Comment.message()
+	m.Step, m.Approved = b.Step, b.Approved == nil || *b.Approved
+	return m
 }
 
 func (b Migration) message() core.Operate {
-	return core.Operate{Comment: b.Comment.Comment, Waits: b.Waits, Revision: b.Revision, Mapping: b.Mapping}
+	m := b.Comment.message()
+	m.Revision, m.Mapping = b.Revision, b.Mapping
+	return m
 }
 
 // Report says what became of each run or dead letter that a bulk operation reached.

@@ -257,7 +257,7 @@ func runOf(run *core.Run) Run {
 		Key: run.Key, Status: run.Status.String(), Reason: run.Reason, Started: run.ID.Time().Go(), Updated: run.Updated.Go(),
 		State: run.State, Row: rowOf(run), Receiver: run.Receiver, AckedBy: run.Telling.AckedBy, Cause: optionalID(run.Cause.Run), TraceID: run.Span().TraceID(),
 		Waiting: each(run.Waits(), func(w core.WaitInfo) Wait {
-			return Wait{w.ID, w.For, w.Step, w.Flow, itemOf(w.Item), timeOf(w.Until), "", w.Lane, w.Title, w.Attempt}
+			return Wait{w.ID, w.For, w.Step, w.Flow, core.ItemIndex(w.Item), timeOf(w.Until), "", w.Lane, w.Title, w.Attempt}
 		}),
 	}
 }

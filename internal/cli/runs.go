@@ -132,7 +132,7 @@ func (a *app) printRun(run api.RunDetail) {
 		if entry.By != "" {
 			detail += " (by " + entry.By + ")"
 		}
-		step := stepName(entry.Flow, entry.Step, entry.Item)
+		step := core.StepName(entry.Flow, entry.Step, entry.Item)
 		if entry.Undoing {
 			step += " (undo)"
 		}
@@ -158,16 +158,6 @@ func answer(output json.RawMessage) string {
 	return string(output)
 }
 
-func stepName(flow, step string, item *int) string {
-	if flow != "" {
-		step = flow + "/" + step
-	}
-	if item != nil {
-		step += "[" + number(*item) + "]"
-	}
-	return step
-}
-
 var holdUps = map[string]string{
 	api.HeldByRoom:     ", for room",
 	api.HeldByBreaker:  ", for its open breaker to close",
@@ -183,7 +173,7 @@ func waiting(run api.Run) string {
 	for _, wait := range run.Waiting {
 		text := strings.Join(strings.Fields(wait.For+" "+wait.Lane+" "+wait.Title), " ")
 		if wait.Step != "" {
-			text = stepName(wait.Flow, wait.Step, wait.Item) + ": " + text
+			text = core.StepName(wait.Flow, wait.Step, wait.Item) + ": " + text
 		}
 		text += holdUps[wait.HeldBy]
 		if !wait.Until.IsZero() {

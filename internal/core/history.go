@@ -206,3 +206,22 @@ func (p *parsed) of(json []byte) any {
 	}
 	return p.value
 }
+
+// ItemIndex gives the index that an [Entry]'s Item stands for, or nil outside a loop.
+func ItemIndex(item int) *int {
+	if item == 0 {
+		return nil
+	}
+	return new(item - 1)
+}
+
+// StepName spells a step as people see it, with its called flow and its item if it has them: flow/step[2].
+func StepName(flow, step string, item *int) string {
+	if flow != "" {
+		step = flow + "/" + step
+	}
+	if item != nil {
+		step += "[" + strconv.Itoa(*item) + "]"
+	}
+	return step
+}

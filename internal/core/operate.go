@@ -1,7 +1,6 @@
 package core
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -160,13 +159,13 @@ func (r *Run) atStep(t *Thread, named string, waits ...Wait) bool {
 	return slices.Contains(waits, t.Wait) && !t.Halted && t.Step != "" && (named == "" || r.answersTo(t, named))
 }
 
-// answersTo takes a step's id, alone or as people see it: with its called flow and its item, as in flow/step[2].
+// answersTo takes a step's id, alone or with either part that [StepName] adds.
 func (r *Run) answersTo(t *Thread, name string) bool {
 	if t.Flow != "" {
 		name = strings.TrimPrefix(name, t.Flow+"/")
 	}
 	loop := r.loopScope(t)
-	return name == t.Step || loop != nil && name == fmt.Sprintf("%s[%d]", t.Step, loop.Index)
+	return name == t.Step || loop != nil && name == StepName("", t.Step, &loop.Index)
 }
 
 // pick returns the threads at the one step that an operation means.

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"baton.example/baton/internal/builtin"
@@ -198,13 +197,7 @@ func (d *Decision) aim(after []*core.Entry) {
 }
 
 // Spot names an entry's step as an operator does, with its called flow and its item.
-func Spot(e *core.Entry) string {
-	spot := strings.TrimPrefix(e.Flow+"/"+e.Step, "/")
-	if e.Item > 0 {
-		spot += "[" + strconv.Itoa(e.Item-1) + "]"
-	}
-	return spot
-}
+func Spot(e *core.Entry) string { return core.StepName(e.Flow, e.Step, core.ItemIndex(e.Item)) }
 
 // Operation returns the input that a word in a history stands for.
 func Operation(word string) core.Operate {

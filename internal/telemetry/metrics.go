@@ -1,7 +1,6 @@
 package telemetry
 
 import (
-	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -130,7 +129,7 @@ func newMetrics() *metrics {
 	stepSeconds := histogram("baton_step_duration_seconds", "Time of steps, with their retries and waits.", longBuckets, "kind", "name", "step")
 	failures := counter("baton_step_failures_total", "Attempts and steps that failed.", "kind", "name", "step", "reason")
 	m.steps = capped[step, *stepMetrics]{
-		limit: maxSteps, labels: func(s step) []string { return []string{s.kind.String(), s.name, stepName(s.flow, s.id)} },
+		limit: maxSteps, labels: func(s step) []string { return []string{s.kind.String(), s.name, core.StepName(s.flow, s.id, nil)} },
 		bind: func(l []string) *stepMetrics {
 			return &stepMetrics{stepSeconds.WithLabelValues(l...), failures.MustCurryWith(prometheus.Labels{"kind": l[0], "name": l[1], "step": l[2]})}
 		},
@@ -148,8 +147,6 @@ func newMetrics() *metrics {
 	}
 	return m
 }
-
-func stepName(flow, id string) string { return strings.TrimPrefix(flow+"/"+id, "/") }
 
 // seconds converts milliseconds. The clocks of two nodes can make them negative.
 func seconds[T ~int64](ms T) float64 { return float64(max(ms, 0)) / 1000 }

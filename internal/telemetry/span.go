@@ -77,7 +77,7 @@ func (s *span) encode() message {
 	const internal, client, statusError = 1, 3, 2
 	name, kind := s.kind.String()+" "+s.name, uint64(internal)
 	if s.id != "" {
-		name = stepName(s.flow, s.id)
+		name = core.StepName(s.flow, s.id, nil)
 	}
 	if s.undoing {
 		name = "undo " + name
