@@ -24,14 +24,14 @@ func (o occupied) String() string {
 	return fmt.Sprintf("machine %s has %s in state %s", spec.Quote(o.Machine), count, spec.Quote(o.State))
 }
 
-// vacate finds the state names that a machine loses in its next version, which
-// is nil for a delete. It returns those that are occupied now. The change asks
+// vacate finds the state names whose entities a machine's next version would harm,
+// which is nil for a delete. It returns those that are occupied now. The change asks
 // the store to look again as it saves, since entities move meanwhile.
 func (r *Registry) vacate(ctx context.Context, change *Change, old, next *program.Machine) ([]occupied, error) {
 	if old == nil {
 		return nil, nil
 	}
-	lost := slices.DeleteFunc(slices.Sorted(maps.Keys(old.States)), func(name string) bool { return next != nil && next.States[name] != nil })
+	lost := slices.DeleteFunc(slices.Sorted(maps.Keys(old.States)), func(name string) bool { return next != nil && harmTo(name, old, next) == nil })
 	if len(lost) == 0 {
 		return nil, nil
 	}
@@ -49,7 +49,7 @@ func (r *Registry) vacate(ctx context.Context, change *Change, old, next *progra
 	return found, nil
 }
 
-// keepOccupied refuses the machines of a save that would leave entities without a state.
+// keepOccupied refuses the machines of a save that would leave entities without a state, or without its timers.
 func (r *Registry) keepOccupied(ctx context.Context, change *Change, docs []*spec.Document, old, next *program.Catalog) error {
 	var problems spec.Problems
 	for _, doc := range docs {
@@ -61,7 +61,8 @@ func (r *Registry) keepOccupied(ctx context.Context, change *Change, docs []*spe
 			return err
 		}
 		for _, o := range found {
-			problems.Add(doc.Pos, "occupied-state", o.String()+", which this version removes", fmt.Sprintf("keep the state, or add replaces: [%s] to the one that takes its place", spec.Quote(o.State)))
+			h := harmTo(o.State, old.Machines[doc.Name], next.Machines[doc.Name])
+			problems.Add(doc.Pos, "occupied-state", o.String()+", "+h.what, h.fix)
 		}
 	}
 	return problems.Err()
