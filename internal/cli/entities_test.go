@@ -34,6 +34,23 @@ transitions: [{from: start, event: file, to: open}, {from: open, event: fix, to:
 	s.prints("ticket +1 +open, done", "entities", "machines")
 }
 
+func TestImportRefusesRewrittenKeys(t *testing.T) {
+	s := served(t)
+	s.prints("saved", "apply", s.write("m.yaml", "{kind: machine, name: m, states: {a: {}}, transitions: [{from: start, event: open, to: a}]}"))
+	lines := func(keys ...string) (text string) {
+		for _, key := range keys {
+			text += `{"type": "open", "key": ` + key + "}\n"
+		}
+		return s.write("old.jsonl", text)
+	}
+	for _, key := range []string{`"1.23457E+17"`, `"1,23457E+17"`, `"1.23457E17"`, `"1E+17"`, `"1234.0"`, `"1,234,567"`, `"'0012"`} {
+		out, _ := s.exits(exitFailed, "entities", "import", "m", lines(key))
+		s.matches(out, "old.jsonl:1: key: a spreadsheet has rewritten .*\n0 imported")
+	}
+	s.prints("^5 imported", "entities", "import", "m", lines(`123456789012345678`, `"0012"`, `"1e10"`, `"2.1"`, `42.0`))
+	s.prints("State: +a", "entities", "send", "m", "1.0", "open")
+}
+
 func TestNotify(t *testing.T) {
 	s := served(t)
 	gone := httptest.NewServer(http.NotFoundHandler())
