@@ -1,6 +1,9 @@
 package address
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestAnyGivesOneSpelling(t *testing.T) {
 	for want, spellings := range map[string][]string{
@@ -41,6 +44,32 @@ func TestOneTextIsAnotherNumberInAnotherRegion(t *testing.T) {
 	for range 2 {
 		if gb, cn := Any("020 7946 0018", "GB"), Any("020 7946 0018", "CN"); gb != "+442079460018" || cn == gb {
 			t.Errorf("it is %s in GB and %s in CN", gb, cn)
+		}
+	}
+}
+
+func TestTyposAreToldFromIDs(t *testing.T) {
+	for cause, texts := range map[string][]string{
+		"not an email address": {"user@example,com", "user@example，com", "user@example。com", "user@example.com.", "user@", "a@@b.c", "a b@c.d", "a@b.c;d@e.f"},
+		"not a phone number": {
+			"+86138", "+86 138 0000 O000", "+999 1234 5678", "138 0000 000", "１３８ ００００ ０００", "138-0000-000", "(415) 555-267",
+			"1-415-555-2671", "13800000000,13900000000",
+		},
+		"a spreadsheet has rewritten": {"1.38E+10", "13,800,000,000"},
+	} {
+		for _, text := range texts {
+			if err := CheckTypo(text, "CN"); err == nil || !strings.Contains(err.Error(), cause) {
+				t.Errorf("%q gives %v, want %s", text, err, cause)
+			}
+		}
+	}
+	for _, text := range []string{
+		"138 0000 0000", "+1 (415) 555-2671", "Ada <ada@example.com>", "mailto:ada@example.com", "用户@例子.中国",
+		"42", "1.0", "1380000000", "2024-0001-0001", "192.168.100.200", "u-1234567890", "Ann Lee", "team/7", "ann@corp", "@ann", "@ann:example.org",
+		"tenant:ann@example.com", "+x9Kq2LmZ0a==", "123e4567-e89b-12d3-a456-426614174000",
+	} {
+		if err := CheckTypo(text, "CN"); err != nil {
+			t.Errorf("%q is refused: %v", text, err)
 		}
 	}
 }

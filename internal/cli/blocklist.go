@@ -1,8 +1,12 @@
 package cli
 
 import (
+	"context"
+	"strings"
+
 	"github.com/spf13/cobra"
 
+	"baton.example/baton/internal/address"
 	"baton.example/baton/internal/api"
 )
 
@@ -24,18 +28,22 @@ func (a *app) blocklist() *cobra.Command {
 			})
 		},
 	}
-	change := func(verb, short string, requestFor func(address string) request) *cobra.Command {
+	change := func(verb, short string, try func(ctx context.Context, text string) error) *cobra.Command {
 		return &cobra.Command{
 			Use: verb + " ADDRESS...", Short: short, Args: cobra.MinimumNArgs(1),
 			RunE: func(cmd *cobra.Command, addresses []string) error {
-				report, err := a.forEach(cmd.Context(), addresses, requestFor)
+				report, err := tryEach(addresses, func(text string) error { return try(cmd.Context(), text) })
 				return a.printReport(verb, "receiver", report, err)
 			},
 		}
 	}
 	var block api.Block
-	add := change("add", "Block ids, phone numbers or email addresses", func(address string) request {
-		return put(api.Path("blocklist", address), encode(block))
+	add := change("add", "Block ids, phone numbers or email addresses", func(ctx context.Context, text string) error {
+		b, err := call[api.Blocked](ctx, a, put(api.Path("blocklist", text), encode(block)))
+		if address.Dialable(b.Address) && !strings.HasPrefix(b.Address, "+") {
+			a.notef("%s is blocked as an id, since it is not a phone number in the server's region.", b.Address)
+		}
+		return err
 	})
 	add.Flags().StringVar(&block.Reason, "reason", "", "why; a suppressed run shows it")
 	bulk := &cobra.Command{
@@ -45,5 +53,8 @@ func (a *app) blocklist() *cobra.Command {
 		},
 	}
 	return group("blocklist", "Keep notifications from some receivers", list, show, add, bulk,
-		change("remove", "Unblock addresses", func(address string) request { return remove(api.Path("blocklist", address)) }))
+		change("remove", "Unblock addresses", func(ctx context.Context, text string) error {
+			_, err := a.do(ctx, remove(api.Path("blocklist", text)))
+			return err
+		}))
 }

@@ -51,6 +51,16 @@ func TestImportRefusesRewrittenKeys(t *testing.T) {
 	s.prints("State: +a", "entities", "send", "m", "1.0", "open")
 }
 
+func TestBlocklistAddRefusesTypos(t *testing.T) {
+	s := served(t)
+	out, notes := s.exits(exitFailed, "blocklist", "add", "user@example,com", "138 0000 000", "u7", "13800000000", "1380000000")
+	s.matches(out, "done for 3 .*is not an email address.*is not a phone number in region CN")
+	s.matches(notes, "^1380000000 is blocked as an id")
+	s.prints(`^ADDRESS[^\n]*\n\+8613800000000 [^\n]*\n1380000000 [^\n]*\nu7 [^\n]*\n$`, "blocklist", "list")
+	out, _ = s.exits(exitFailed, "blocklist", "remove", "user@example,com")
+	s.matches(out, "not on the blocklist")
+}
+
 func TestNotify(t *testing.T) {
 	s := served(t)
 	gone := httptest.NewServer(http.NotFoundHandler())

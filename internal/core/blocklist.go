@@ -37,6 +37,12 @@ func (m Block) apply(tx *tx) {
 	if key.Name == "" || len(key.Name) > MaxNameBytes {
 		tx.refuse(Invalid, "an address must be 1 to %d bytes long", MaxNameBytes)
 	}
+	// An import has checked its own, and an entry with a typo must stay removable.
+	if !m.Normal && !m.Remove {
+		if err := address.CheckTypo(m.Address, tx.Limits.Region); err != nil {
+			tx.refuse(Invalid, "%v", err)
+		}
+	}
 	entry, action := get[*Blocked](tx, key), "blocklist.remove"
 	switch {
 	case !m.Remove:
