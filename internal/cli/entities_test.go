@@ -43,7 +43,7 @@ func TestImportRefusesRewrittenKeys(t *testing.T) {
 		}
 		return s.write("old.jsonl", text)
 	}
-	for _, key := range []string{`"1.23457E+17"`, `"1,23457E+17"`, `"1.23457E17"`, `"1E+17"`, `"1234.0"`, `"1,234,567"`, `"'0012"`} {
+	for _, key := range []string{`1.23457E+17`, `"1.23457E+17"`, `"1,23457E+17"`, `"1.23457E17"`, `"1E+17"`, `"1234.0"`, `"1,234,567"`, `"'0012"`} {
 		out, _ := s.exits(exitFailed, "entities", "import", "m", lines(key))
 		s.matches(out, "old.jsonl:1: key: a spreadsheet has rewritten .*\n0 imported")
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	"baton.example/baton/internal/address"
 	"baton.example/baton/internal/expr"
 	"baton.example/baton/internal/program"
 )
@@ -18,7 +17,7 @@ type Fire struct {
 	Sender       Sender
 	// From, unless empty, refuses an entity that is in any other state.
 	From string
-	// Create refuses an entity that exists, and a key that a spreadsheet has rewritten, as an import must.
+	// Create refuses an entity that exists, as an import must.
 	Create bool
 	// Span is the sender's trace, if it has one.
 	Span *Span
@@ -46,11 +45,6 @@ func (m Fire) apply(tx *tx) {
 	machine := tx.current().Machines[m.Machine]
 	if machine == nil {
 		tx.refuse(NotFound, "there is no machine %s", m.Machine)
-	}
-	if m.Create {
-		if err := address.CheckCell(m.Key); err != nil {
-			tx.refuse(Invalid, "key: %v", err)
-		}
 	}
 	e := get[*Entity](tx, EntityKey(m.Machine, m.Key))
 	if m.ID != "" {

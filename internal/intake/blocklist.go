@@ -73,8 +73,6 @@ func Blocklist(file io.Reader, region string) iter.Seq2[Line[core.Block], error]
 var (
 	addressTitle = regexp.MustCompile(`(?i)^(address|id|user[ _]?id|(phone|mobile)([ _]?number)?|e-?mail([ _]?address)?|地址|手机号?码?|电话(号码)?|号码|邮箱)$`)
 	reasonTitle  = regexp.MustCompile(`(?i)^(reason|note|comment|原因|理由|备注)$`)
-	// damaged matches what a spreadsheet makes of a long number, or wraps it in to keep it.
-	damaged = regexp.MustCompile(`(?i)^(\d([.,]\d+)?e\+\d+|\d+[.,]0+|\d{1,3}(,\d{3})+|['=].*)$`)
 	// grouped matches ten digits or more with the punctuation of a phone number, or of several.
 	grouped = regexp.MustCompile(`^([()./|\p{Pd}]*\d){10,}[()./|\p{Pd}]*$`)
 )
@@ -147,13 +145,14 @@ func (c columns) read(cells []string, region string) (block core.Block, err erro
 	}
 	normal, recognised := address.Recognise(cell(c.address), region)
 	block = core.Block{Address: normal, Normal: true, Reason: cell(c.reason)}
+	rewritten := address.CheckCell(cell(c.address))
 	switch text := block.Address; {
 	case !utf8.ValidString(cell(c.address)) || !utf8.ValidString(block.Reason):
 		err = invalid("it is not UTF-8 text: save the file as CSV UTF-8")
 	case len(cells) > c.width:
 		err = invalid("it has %d columns, not %d: put a reason in quotes, or name every column in a header", len(cells), c.width)
-	case damaged.MatchString(cell(c.address)):
-		err = invalid("a spreadsheet has rewritten %.80q: format the column as text, and enter it again", cell(c.address))
+	case rewritten != nil:
+		err = invalid("%v", rewritten)
 	case strings.ContainsFunc(text, unicode.IsControl):
 		err = invalid("the address holds a control character")
 	case strings.Contains(text, "@"):

@@ -2,6 +2,7 @@ package intake
 
 import (
 	"bufio"
+	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"baton.example/baton/internal/address"
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/expr"
 )
@@ -71,6 +73,13 @@ func readEntity(json []byte, limits core.Limits) (core.Fire, error) {
 	text, err := expr.Key(scalar(key))
 	if err != nil {
 		return core.Fire{}, within("key", err)
+	}
+	written := text
+	if !opensWith(key, '"') && bytes.ContainsAny(key, "eE") { // Spelled out, it no longer shows that digits are lost.
+		written = string(key)
+	}
+	if err := address.CheckCell(written); err != nil {
+		return core.Fire{}, invalid("key: %v", err)
 	}
 	fire, err := newFire(text, id, typ, data, limits)
 	if fire.Create = true; err == nil && fire.ID == "" {
