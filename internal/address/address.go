@@ -59,12 +59,15 @@ func parsePhone(text, region string) (string, error) {
 
 // Email returns a bare address in lower case.
 func Email(text string) (string, error) {
-	parsed, err := mail.ParseAddress(strings.TrimPrefix(tidy(text), "mailto:"))
-	if err != nil {
+	// A Chinese keyboard types its own full stop, and the parser lets all of Unicode pass.
+	parsed, err := mail.ParseAddress(strings.ReplaceAll(strings.TrimPrefix(tidy(text), "mailto:"), "。", "."))
+	if err != nil || strings.ContainsFunc(parsed.Address[strings.LastIndex(parsed.Address, "@"):], isWidePunctuation) {
 		return "", fmt.Errorf("%q is not an email address", text)
 	}
 	return strings.ToLower(parsed.Address), nil
 }
+
+func isWidePunctuation(r rune) bool { return r > unicode.MaxASCII && unicode.IsPunct(r) }
 
 // Any normalises what may be an email address, a phone number or an id.
 func Any(text, region string) string {
@@ -89,7 +92,10 @@ func Recognise(text, region string) (normal string, ok bool) {
 // tidy undoes full-width typing, and drops the invisible marks that come with a copied address.
 func tidy(text string) string {
 	return strings.TrimSpace(strings.Map(func(r rune) rune {
-		if r > unicode.MaxASCII && unicode.Is(unicode.Cf, r) {
+		switch {
+		case r <= unicode.MaxASCII:
+			return r
+		case unicode.Is(unicode.Cf, r):
 			return -1
 		}
 		return cmp.Or(width.LookupRune(r).Folded(), r)

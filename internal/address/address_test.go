@@ -12,7 +12,7 @@ func TestAnyGivesOneSpelling(t *testing.T) {
 		"+8613800000001":  {"138\u20130000\u22120001", "138\u202f0000\u00a00001", "\ufeff13800000001"},
 		"bob@example.com": {"bob@example.com\u200b", "\u200ebob@exam\u00adple.com", "mailto:Bob@example.com"},
 		"a\u2013b":        {"a\u2013b"},
-		"ada@example.com": {"Ada@Example.COM", " ada＠example.com", "Ada <ada@example.com>"},
+		"ada@example.com": {"Ada@Example.COM", " ada＠example.com", "ada@example。com", "ada@example｡com", "Ada <ada@example.com>"},
 		"42":              {"42"},
 		"User13800000000": {"User13800000000"},
 	} {
@@ -50,7 +50,7 @@ func TestOneTextIsAnotherNumberInAnotherRegion(t *testing.T) {
 
 func TestTyposAreToldFromIDs(t *testing.T) {
 	for cause, texts := range map[string][]string{
-		"not an email address": {"user@example,com", "user@example，com", "user@example。com", "user@example.com.", "user@", "a@@b.c", "a b@c.d", "a@b.c;d@e.f"},
+		"not an email address": {"user@example,com", "user@example，com", "user@example、com", "user@example.com.", "user@", "a@@b.c", "a b@c.d", "a@b.c;d@e.f"},
 		"not a phone number": {
 			"+86138", "+86 138 0000 O000", "+999 1234 5678", "138 0000 000", "１３８ ００００ ０００", "138-0000-000", "(415) 555-267",
 			"1-415-555-2671", "13800000000,13900000000",

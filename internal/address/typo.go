@@ -1,7 +1,6 @@
 package address
 
 import (
-	"fmt"
 	"regexp"
 	"strings"
 	"unicode"
@@ -23,11 +22,7 @@ func CheckTypo(text, region string) error {
 	typed := tidyNumber(text)
 	switch {
 	case meantAsEmail(typed):
-		email, err := Email(text)
-		// The parser lets all of Unicode pass, with the full stop of a Chinese keyboard.
-		if err == nil && strings.ContainsFunc(email[strings.LastIndex(email, "@"):], isWidePunctuation) {
-			return fmt.Errorf("%q is not an email address: its domain has punctuation that is not ASCII", text)
-		}
+		_, err := Email(text)
 		return err
 	case meantAsPhone(typed):
 		_, err := Phone(text, region)
@@ -59,8 +54,6 @@ func meantAsPhone(text string) bool {
 	return strings.HasPrefix(text, "+") || strings.Contains(strings.ToUpper(text), "E+") ||
 		digits >= phoneDigits && strings.ContainsAny(text, " (),;、") || dashed.MatchString(text)
 }
-
-func isWidePunctuation(r rune) bool { return r > unicode.MaxASCII && unicode.IsPunct(r) }
 
 func count(text string, is func(rune) bool) (n int) {
 	for _, r := range text {
