@@ -17,7 +17,7 @@ func (f *frame) compare(a, b any) (int, error) {
 		return x.compare(y)
 	}
 	if x, y, ok := both[string](a, b); ok {
-		return cmp.Compare(x, y), nil
+		return f.orderStrings(x, y)
 	}
 	if x, y, ok := both[time.Time](a, b); ok {
 		return x.Compare(y), nil
@@ -38,6 +38,9 @@ func (f *frame) equal(a, b any, depth int) (bool, error) {
 	}
 	if x, y, ok := both[bool](a, b); ok {
 		return x == y, f.spend(1)
+	}
+	if x, y, ok := both[string](a, b); ok { // As text even if they spell times, as keys are.
+		return x == y, f.spend(cost(a) + cost(b))
 	}
 	if x, y, ok := both[[]any](a, b); ok {
 		same, err := len(x) == len(y), f.spend(1)

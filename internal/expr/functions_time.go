@@ -54,12 +54,12 @@ var timeFunctions = map[string]function{
 
 // date is date(text), date(text, offset) or date(text, layout, offset).
 func date(f *frame, a arguments) (any, error) {
-	units := parseCost + cost(a[0])
+	units := parseCost
 	text, isText := a[0].(string)
-	if _, err := time.Parse(time.RFC3339, brief(text)); isText && err != nil {
-		units += 10 * parseCost // other spellings are found by trial
+	if isText {
+		units = timeCost(text)
 	}
-	if err := f.spend(units); err != nil {
+	if err := f.spend(units + cost(a[0])); err != nil {
 		return nil, err
 	}
 	if len(a) == 1 {

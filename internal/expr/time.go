@@ -127,30 +127,55 @@ func timeIn(v any, zone *time.Location) (time.Time, error) {
 }
 
 func parseTime(s string, zone *time.Location) (time.Time, error) {
+	t, form := scanTime(s, cmp.Or(zone, time.UTC))
+	switch text := brief(strings.TrimSpace(s)); {
+	case form == localTime && zone == nil:
+		return time.Time{}, fmt.Errorf(`%q has no time zone; add Z or an offset such as +08:00, or use date(text, "+08:00")`, brief(s))
+	case form != notTime:
+		return t, nil
+	case decimalText.MatchString(text):
+		return timeIn(Number(text), nil)
+	}
+	return time.Time{}, fmt.Errorf("%q is not a time; write a real date, year first, with Z or a numeric offset, such as 2027-01-02T15:04:05+08:00", brief(s))
+}
+
+// A timeForm says how much of an instant a text gives.
+type timeForm uint8
+
+const (
+	notTime timeForm = iota
+	localTime
+	zonedTime
+)
+
+// scanTime tries each spelling. It reads one that has no offset in zone.
+func scanTime(s string, zone *time.Location) (time.Time, timeForm) {
 	text := brief(strings.ToUpper(strings.TrimSpace(s)))
 	if t, err := time.Parse(time.RFC3339, text); err == nil {
-		return t, nil
+		return t, zonedTime
 	}
 	for _, layout := range localLayouts {
-		if t, err := time.ParseInLocation(layout, text, cmp.Or(zone, time.UTC)); err == nil {
-			if zone == nil {
-				return time.Time{}, fmt.Errorf(`%q has no time zone; add Z or an offset such as +08:00, or use date(text, "+08:00")`, brief(s))
-			}
-			return t, nil
+		if t, err := time.ParseInLocation(layout, text, zone); err == nil {
+			return t, localTime
 		}
 		if !strings.Contains(layout, "15") {
 			continue
 		}
 		for _, suffix := range zoneLayouts {
 			if t, err := time.ParseInLocation(layout+suffix, text, time.UTC); err == nil {
-				return t, nil
+				return t, zonedTime
 			}
 		}
 	}
-	if decimalText.MatchString(text) {
-		return timeIn(Number(text), nil)
+	return time.Time{}, notTime
+}
+
+// timeCost is the price of scanTime.
+func timeCost(text string) int {
+	if _, err := time.Parse(time.RFC3339, brief(text)); err != nil {
+		return 11 * parseCost // other spellings are found by trial
 	}
-	return time.Time{}, fmt.Errorf("%q is not a time; write a real date, year first, with Z or a numeric offset, such as 2027-01-02T15:04:05+08:00", brief(s))
+	return parseCost
 }
 
 func checkYear(t time.Time) (time.Time, error) {
