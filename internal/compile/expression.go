@@ -71,7 +71,7 @@ func (c *compiler) syntaxError(n *spec.Node, err error) {
 func (c *compiler) note(n *spec.Node, reads []expr.Read, exprs ...*expr.Expr) {
 	for _, e := range exprs {
 		c.noteNeeds(n, e)
-		c.checkLayouts(n, e)
+		c.checkLiterals(n, e)
 		c.typed = append(c.typed, typed{node: n, expr: e})
 	}
 	finder := pathFinder{node: n}
@@ -89,12 +89,17 @@ func (c *compiler) note(n *spec.Node, reads []expr.Read, exprs ...*expr.Expr) {
 	}
 }
 
-func (c *compiler) checkLayouts(n *spec.Node, e *expr.Expr) {
+func (c *compiler) checkLiterals(n *spec.Node, e *expr.Expr) {
 	if c.unit.restored {
 		return
 	}
-	for _, bad := range e.BadLayouts() {
-		c.Add(n.PosAt(max(strings.Index(n.Text, bad.Layout), 0)), "layout", bad.Problem(), bad.Fix())
+	for _, bad := range e.BadLiterals() {
+		pos := n.PosAt(max(strings.Index(n.Text, e.Source()), 0) + bad.Offset)
+		if layout, ok := errors.AsType[*expr.LayoutError](bad.Err); ok {
+			c.Add(pos, "layout", layout.Problem(), layout.Fix())
+		} else {
+			c.Add(pos, "expression", bad.Err.Error(), "")
+		}
 	}
 }
 
@@ -121,9 +126,9 @@ func (c *compiler) vars(doc *spec.Vars) map[string]any {
 	for _, f := range doc.Values.Fields {
 		before := len(c.Problems)
 		value, err := c.template(f.Value, expr.ScopeOf()).Render(&expr.Env{})
-		// A bad layout is reported once, and leaves a stored var null, so that the version still loads.
+		// A bad literal is reported once. A bad layout leaves a stored var null, so that the version still loads.
 		_, layout := errors.AsType[*expr.LayoutError](err)
-		if excused := layout && (c.unit.restored || len(c.Problems) > before); err != nil && !excused {
+		if excused := len(c.Problems) > before || layout && c.unit.restored; err != nil && !excused {
 			c.Add(f.Value.Pos(), "expression", err.Error(), "")
 		}
 		values[f.Key.Text], c.unit.varsAt[f.Key.Text] = value, f.Key.Pos()

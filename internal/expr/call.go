@@ -97,6 +97,7 @@ func (c *compiler) call(n ast.Node, name string, nodes []ast.Node) evaluator {
 		return c.fail(n, "too many arguments for %s()", name)
 	}
 	operands, letters := c.operands(nodes), []rune(strings.ToLower(params))
+	c.checkLiterals(name, letters, operands)
 	return func(f *frame) (any, error) {
 		args, err := evalAll(f, operands)
 		if err != nil {

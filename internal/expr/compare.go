@@ -132,19 +132,26 @@ func (f *frame) order(a, b any) (int, error) {
 	return order, err
 }
 
+func signOf(direction any) (int, error) {
+	switch direction {
+	case "asc", nil:
+		return 1, nil
+	case "desc":
+		return -1, nil
+	}
+	return 0, errors.New(`the order must be "asc" or "desc"`)
+}
+
 // sorted orders items by the keys at the same positions; ties keep their order.
 func (f *frame) sorted(items, keys []any, direction any) (any, error) {
-	sign := 1
-	if direction == "desc" {
-		sign = -1
-	} else if direction != "asc" && direction != nil {
-		return nil, errors.New(`the order must be "asc" or "desc"`)
+	sign, err := signOf(direction)
+	if err != nil {
+		return nil, err
 	}
 	positions := make([]int, len(items))
 	for i := range positions {
 		positions[i] = i
 	}
-	var err error
 	slices.SortFunc(positions, func(i, j int) (order int) {
 		if err == nil {
 			order, err = f.order(keys[i], keys[j])

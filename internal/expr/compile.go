@@ -23,6 +23,7 @@ type compiler struct {
 	nodes  int
 	reads  []Read
 	guards []Read // the fields that an `in` asks about
+	bad    []BadLiteral
 	err    error
 }
 
@@ -37,7 +38,7 @@ func compile(t *tree, scope Scope) (*Expr, error) {
 			return guard.Root == read.Root && slices.Equal(guard.Path, read.Path[:min(len(guard.Path), len(read.Path))])
 		})
 	}
-	return &Expr{source: t.source, root: root, reads: slices.Clip(c.reads), slots: c.slots}, nil
+	return &Expr{source: t.source, root: root, reads: slices.Clip(c.reads), slots: c.slots, bad: c.bad}, nil
 }
 
 func (c *compiler) fail(n ast.Node, format string, args ...any) evaluator {

@@ -13,6 +13,7 @@ type Expr struct {
 	root   operand
 	reads  []Read
 	slots  int
+	bad    []BadLiteral
 }
 
 // SyntaxError says why an expression or template does not compile.

@@ -73,11 +73,8 @@ func date(f *frame, a arguments) (any, error) {
 		return timeIn(a[0], zone)
 	}
 	layout := a.string(1)
-	if err := f.admitLayout(layout, zone); err != nil {
+	if err := f.admitDateLayout(layout, zone); err != nil {
 		return nil, err
-	}
-	if strings.Contains(layout, "MST") {
-		return nil, fmt.Errorf("the layout %q may not hold a zone's abbreviation", brief(layout))
 	}
 	t, err := time.ParseInLocation(layout, text, zone)
 	if err != nil {
@@ -99,6 +96,15 @@ func (f *frame) admitLayout(layout string, zone *time.Location) error {
 		return fmt.Errorf(`the Z of the layout %q means UTC, but the offset is another; write Z07:00 for the Z, or use "UTC"`, brief(layout))
 	}
 	return nil
+}
+
+// admitDateLayout is admitLayout for reading a time.
+func (f *frame) admitDateLayout(layout string, zone *time.Location) error {
+	err := f.admitLayout(layout, zone)
+	if err == nil && strings.Contains(layout, "MST") {
+		err = fmt.Errorf("the layout %q may not hold a zone's abbreviation", brief(layout))
+	}
+	return err
 }
 
 // offsetZone reads an offset from UTC. Named zones would make results depend on

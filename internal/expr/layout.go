@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"strings"
 	"time"
-
-	"github.com/expr-lang/expr/ast"
 )
 
 // LayoutError refuses a layout of times that is not Go's, which package time would copy as text.
@@ -92,34 +90,4 @@ func checkLayout(layout string) *LayoutError {
 		spelling = ""
 	}
 	return &LayoutError{layout, spelling}
-}
-
-// BadLayouts returns the errors that the literal layouts in e would give.
-func (e *Expr) BadLayouts() []*LayoutError {
-	var found layoutFinder
-	root := e.root.node
-	ast.Walk(&root, &found)
-	return found
-}
-
-type layoutFinder []*LayoutError
-
-// Visit makes a layoutFinder an ast.Visitor.
-func (f *layoutFinder) Visit(node *ast.Node) {
-	var layout ast.Node
-	switch n := (*node).(type) {
-	case *ast.BuiltinNode:
-		if n.Name == "date" && len(n.Arguments) == 3 {
-			layout = n.Arguments[1]
-		}
-	case *ast.CallNode:
-		if method, ok := n.Callee.(*ast.MemberNode); ok && method.Property.String() == `"Format"` {
-			layout = n.Arguments[0]
-		}
-	}
-	if literal, ok := layout.(*ast.StringNode); ok {
-		if err := checkLayout(literal.Value); err != nil {
-			*f = append(*f, err)
-		}
-	}
 }

@@ -50,6 +50,9 @@ func (c *compiler) loop(name string, run loop, nodes []ast.Node) evaluator {
 	call := &loopCall{list: c.operand(nodes[0])}
 	if len(nodes) > 2 {
 		call.extra = c.optionalOperand(nodes[2])
+		if name == "sortBy" {
+			c.blameDirection(*call.extra)
+		}
 	}
 	call.slot = c.declare("#", "#index")
 	if name == "reduce" {
