@@ -56,3 +56,12 @@ func TestSoundLiteralsAreAllowed(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAnEventTypeWithSpaceAroundItIsRefused(t *testing.T) {
+	refusedOnlyAtASave(t, []problem{
+		{"event-type", "white space", "{kind: flow, name: f, on: §'order.paid ', steps: [{id: a, sleep: 1s}]}"},
+		{"event-type", "white space", head + "key: payload.id\nsteps: [{id: a, wait: {event: §' paid'}, timeout: 1s}]"},
+		{"event-type", "white space", head + "steps: [{id: a, do: emit, with: {type: §'paid.${payload.how} '}}]"},
+		{"event-type", "white space", "{kind: machine, name: m, states: {a: {}}, transitions: [{from: start, event: §'made ', to: a}]}"},
+	})
+}

@@ -3,6 +3,7 @@ package compile
 import (
 	"regexp"
 
+	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/spec"
 )
 
@@ -17,6 +18,9 @@ var (
 func (c *compiler) checkTopicTyping(n *spec.Node) {
 	if at := wideTopic.FindStringIndex(n.Or("")); at != nil {
 		c.Add(n.Pos(), "typing", spec.Quote(n.Text)+" has the full-width "+n.Text[at[0]:at[1]], "write . * and # in ASCII, and several event types as [a, b]")
+	}
+	if err := core.CheckType(n.Or("")); err != nil && !c.unit.restored {
+		c.Add(n.Pos(), "event-type", err.Error(), "")
 	}
 }
 

@@ -1,5 +1,10 @@
 package core
 
+import (
+	"fmt"
+	"strings"
+)
+
 // Event is something that happened, stored once under its source and id.
 type Event struct {
 	// Seq orders events by arrival. The core sets it.
@@ -25,6 +30,14 @@ type Event struct {
 
 // Key returns the event's address.
 func (e *Event) Key() Key { return EventKey(e.Source, e.ID) }
+
+// CheckType refuses white space around an event's type. It is hard to see, and the event would miss its rules.
+func CheckType(eventType string) error {
+	if strings.TrimSpace(eventType) != eventType {
+		return fmt.Errorf("the type %q begins or ends with white space; remove it", eventType)
+	}
+	return nil
+}
 
 // Cause says how an event came about inside Baton, so that cycles end.
 type Cause struct {

@@ -36,6 +36,7 @@ func TestHook(t *testing.T) {
 		{"no body, no credentials", `"t"`, "", "keys(headers)", "", "", `hook:pay||t|0|["content-type","x-kind"]`},
 		{"absent field", "body.kind", "", "", "", "{}", "error: type: …"},
 		{"null type", "body.kind", "", "", "", `{"kind":null}`, "error: type: the hook's expression gave no type for this call"},
+		{"line break after the type", "body.kind", "", "", "", `{"kind":"paid\n"}`, `error: the type "paid\n" begins or ends with white space…`},
 		{"large form", `"t"`, "", "", form, strings.Repeat("a", 201), "too large: the body is 201 bytes long…"},
 	}
 	for _, test := range tests {

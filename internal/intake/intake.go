@@ -58,6 +58,9 @@ func checkNames(event *core.Event) error {
 			return invalid("%s is not UTF-8 text", field.name)
 		}
 	}
+	if err := core.CheckType(event.Type); err != nil {
+		return invalid("%v", err)
+	}
 	if isReserved(event.Source) {
 		return invalid("the source %.80q is kept for Baton's own events; give the name of the system that sends this one", event.Source)
 	}

@@ -1,6 +1,7 @@
 package intake_test
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"testing"
@@ -47,6 +48,7 @@ func TestMessage(t *testing.T) {
 		{"bytes have no charset", "", "", message{Headers: cloud, ContentType: "image/png;charset=ISO-8859-1"}, "\x89", `/s|1|t|0|"iQ=="`},
 		{"empty", "", "", message{}, ``, "error: the body: invalid JSON: it is empty"},
 		{"cut short", "", "", message{}, `{`, "error: the body: invalid JSON…"},
+		{"space after the routing key", "", "", message{RoutingKey: "k "}, `1`, `error: the type "k " begins or ends with white space…`},
 		{"failed mapping", "", "body.data", message{}, `{}`, "error: payload: …"},
 		{"binary CloudEvent", "body.x", "body.x", message{Headers: cloud, ContentType: "text/plain"}, `hi`, `/s|1|t|0|"hi"`},
 		{"Baton's source in a header", "", "", message{Headers: forged}, `1`, `error: the source "baton" is kept…`},
@@ -60,7 +62,7 @@ func TestMessage(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			broker := &program.Broker{Header: program.Header{Name: "main"}, ID: mapping(t, test.id), Payload: mapping(t, test.payload)}
 			d := test.message
-			d.RoutingKey, d.Body = "k", []byte(test.body)
+			d.RoutingKey, d.Body = cmp.Or(d.RoutingKey, "k"), []byte(test.body)
 			expect(t, show(d.Event(broker, nil, limits)), test.want)
 
 			// Kept as a dead letter, it reads the same.
