@@ -54,7 +54,7 @@ func Notify(body []byte, limits core.Limits) (m core.Notify, err error) {
 			return m, err
 		}
 	}
-	return m, checkNames(&core.Event{ID: m.ID})
+	return m, CheckNames(&core.Event{ID: m.ID})
 }
 
 // Receivers reads the JSON of a "to", which may be absent. Null is refused: it is

@@ -39,7 +39,7 @@ func Hook(hook *program.Hook, vars map[string]any, header http.Header, body []by
 			return event, err
 		}
 	}
-	return event, checkNames(&event)
+	return event, CheckNames(&event)
 }
 
 // hookBody returns the body as JSON. Senders label JSON as a form when they

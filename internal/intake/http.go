@@ -177,7 +177,7 @@ func newEvent(id, typ, source, time any) (event core.Event, err error) {
 	if event.Type == "" {
 		return event, invalid("type is required")
 	}
-	return event, checkNames(&event)
+	return event, CheckNames(&event)
 }
 
 // synonyms maps what senders write, in lower case and without separators, to the field they mean.

@@ -41,8 +41,8 @@ func within(place string, err error) error {
 	return &Error{Message: place + ": " + err.Error(), TooLarge: ok && inner.TooLarge}
 }
 
-// checkNames checks the fields by which an event is stored and routed.
-func checkNames(event *core.Event) error {
+// CheckNames checks the fields by which an event is stored and routed.
+func CheckNames(event *core.Event) error {
 	for _, field := range [...]struct {
 		name, text string
 		limit      int

@@ -91,7 +91,7 @@ func (d *Delivery) read(broker *program.Broker, vars map[string]any, limits core
 	if err != nil {
 		return core.Event{}, err
 	}
-	return event, checkNames(&event)
+	return event, CheckNames(&event)
 }
 
 // charset is in the content type, or else in the content encoding, where Spring and Celery put it.

@@ -41,6 +41,7 @@ type line struct {
 type exporter struct {
 	ctx   context.Context
 	store history.Store
+	run   core.ID
 	// end is when the run was last changed. Nothing later is taken.
 	end, start   core.Time
 	seen         map[core.Key]bool
@@ -51,7 +52,7 @@ type exporter struct {
 
 // Export turns a stored run into a test, and tries that on a catalog.
 func Export(ctx context.Context, store history.Store, catalog *program.Catalog, limits core.Limits, run *core.Run) (Exported, error) {
-	x := &exporter{ctx: ctx, store: store, end: run.Updated, start: run.ID.Time(), seen: map[core.Key]bool{}}
+	x := &exporter{ctx: ctx, store: store, run: run.ID, end: run.Updated, start: run.ID.Time(), seen: map[core.Key]bool{}}
 	pages := x.addRun(run.ID)
 	if x.err != nil || pages == nil {
 		return Exported{}, cmp.Or(x.err, history.ErrDeleted)
@@ -264,6 +265,8 @@ func (x *exporter) addMocks(run *core.Run, call *history.Call) {
 		if f := answer.Failure; f != nil {
 			mock = append(mock, "fail", f.Message, "transient", f.Transient, "unknown", f.Unknown, "timeout", f.Timeout)
 		}
+		// Another run may have gone on after the test ends.
+		mock = append(mock, "optional", run.ID != x.run)
 		x.mocks = append(x.mocks, line{call.At, run.ID, fields(append(mock, "output", decode(answer.Output))...)})
 	}
 }
@@ -275,7 +278,7 @@ func (x *exporter) document(run *core.Run, want string) string {
 	for _, mock := range slices.SortedStableFunc(slices.Values(x.mocks), inOrder) {
 		fmt.Fprintf(&text, "  - %s\n", mock.text)
 	}
-	text.WriteString("  - {after: never} # The calls of other runs.\nsteps:\n")
+	text.WriteString("  - {after: never, optional: true} # The calls of other runs.\nsteps:\n")
 	now := x.start
 	expect := line{x.end, core.FirstID(x.end + 2), "expect:\n      runs:\n        - " + want}
 	for _, step := range slices.SortedStableFunc(slices.Values(append(x.steps, expect)), inOrder) {

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"net/http"
@@ -17,8 +18,8 @@ import (
 type mock struct {
 	spec.Mock
 	want view
-	// left counts the attempts that it may still answer.
-	left int
+	// used counts the attempts that it has answered.
+	used int
 }
 
 func picksCalls(field string) bool {
@@ -28,7 +29,7 @@ func picksCalls(field string) bool {
 func (s *Stage) addMocks(given []spec.Mock) {
 	mocks := make([]*mock, len(given))
 	for i, m := range given {
-		mocks[i] = &mock{m, wanted(m.Node, picksCalls), m.Times.Or(math.MaxInt)}
+		mocks[i] = &mock{Mock: m, want: wanted(m.Node, picksCalls)}
 	}
 	s.mocks = append(mocks, s.mocks...)
 }
@@ -41,6 +42,18 @@ func (s *Stage) checkMocks(mocks []spec.Mock) error {
 		}
 	}
 	return nil
+}
+
+// unusedMock finds a mock that answered nothing, which means that the test did not try what it says.
+func (s *Stage) unusedMock() (spec.Pos, error) {
+	for _, m := range s.mocks {
+		if m.used > 0 || m.Optional.Or(false) {
+			continue
+		}
+		why := cmp.Or(count("call", spec.Int{}, m.want, s.calls), errors.New("another mock answered those that it fits, or their action refused them"))
+		return m.Pos(), fmt.Errorf("the mock answered no call: %w\ncorrect or remove it, or give it optional: true", why)
+	}
+	return spec.Pos{}, nil
 }
 
 // dial notes a call, and has the first mock that fits answer it.
@@ -59,7 +72,7 @@ func (s *Stage) dial(call core.Call) {
 		seen["channel"] = with["channel"]
 	}
 	s.calls = append(s.calls, seen)
-	i := slices.IndexFunc(s.mocks, func(m *mock) bool { return m.left > 0 && fits(m.want, seen) })
+	i := slices.IndexFunc(s.mocks, func(m *mock) bool { return m.used < m.Times.Or(math.MaxInt) && fits(m.want, seen) })
 	// A refused request reaches no mock, but for one that plays this very failure, as an export's does.
 	if err := s.refusal(call); err != nil && (i < 0 || s.mocks[i].Fail.Or("") != err.Error()) {
 		s.At(s.Now, func() { s.Answer(call, nil, &core.Failure{Message: err.Error()}) })
@@ -70,7 +83,7 @@ func (s *Stage) dial(call core.Call) {
 		return
 	}
 	m := s.mocks[i]
-	if m.left--; m.After.Or("") == spec.Never {
+	if m.used++; m.After.Or("") == spec.Never {
 		return
 	}
 	output, failure := m.answer(call, s.Limits)

@@ -48,7 +48,7 @@ func TestARequestThatItsActionRefusesFails(t *testing.T) {
 		`{notify: ali, data: {n: null}, to: {phone: "+8613500000000"}}`: "params.a is null",
 		`{notify: tx, data: {n: null}, to: {phone: "+8613500000000"}}`:  "params[0] is null",
 	} {
-		passes(t, "mocks: [{}]\nsteps: ["+step+", {expect: {runs: {status: failed, reason: '..."+reason+"...'}}}]")
+		passes(t, "mocks: [{optional: true}]\nsteps: ["+step+", {expect: {runs: {status: failed, reason: '..."+reason+"...'}}}]")
 	}
 }
 

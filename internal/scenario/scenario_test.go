@@ -59,7 +59,7 @@ func TestVerdicts(t *testing.T) {
 		{ok + "steps: [" + due + "{advance: 30d}, {expect: {runs: {status: failed, path: [..., check (timed_out)]}}}]", ""},
 		{"mocks: [{times: 2, status: 503}, {}]\nsteps: [" + due + "{advance: 1m}, {expect: {calls: {count: 3}, runs: {at: [check]}}}]", ""},
 		{"mocks: [{after: 11s}]\nsteps: [" + due + "{advance: 1h}, {expect: {calls: {count: 4}, events: unpaid}}]", ""},
-		{ok + "steps: [{mock: {fail: no}}, " + due + "{expect: {runs: {path: [charge (failed), sorry]}}}]", ""},
+		{"mocks: [{step: charge, optional: true}]\nsteps: [{mock: {fail: no}}, " + due + "{expect: {runs: {path: [charge (failed), sorry]}}}]", ""},
 
 		{"steps: [" + due + "{expect: {settled: true}}]", "no mock answers the call of step charge in pay"},
 		{ok + "steps: [" + due + "{expect: {runs: {name: pay, status: succeeded}}}]", `status: want "succeeded", got "waiting"`},
@@ -75,6 +75,16 @@ func TestVerdicts(t *testing.T) {
 		{"steps: [{advance: 40000d}, {expect: {settled: true}}]", "the clock cannot pass"},
 		{"mocks: [{headers: {Link: [a, b]}}]\nsteps: [" + due + "{expect: {runs: {steps: {charge: {headers: {link: 'a, b'}}}}}}]", ""},
 		{"mocks: [{headers: {set-cookie: a}}]\nsteps: [" + due + "{expect: {runs: {steps: {charge: {headers: {set-cookie: a}}}}}}]", "but it is absent"},
+
+		{"mocks: [{with: {url: .../chrage}, status: 400}, {}]\nsteps: [" + due + "{expect: {runs: pay}}]", `want ".../chrage", got "http://bank.test/charge"`},
+		{"mocks: [{}, {step: charge, status: 400}]\nsteps: [" + due + "{expect: {runs: pay}}]", "another mock answered"},
+		{ok + "steps: [" + due + "{mock: {fail: late}}, {expect: {runs: pay}}]", "the mock answered no call"},
+		{ok + "steps: [{send: deu}, {expect: {settled: true}}]", "there is no call at all"},
+		{"steps: [{send: due, source: machine:door/1}, {expect: {runs: {count: 0}}}]", "is kept for Baton's own events"},
+		{"steps: [{send: other, source: notification:n}, {expect: {settled: true}}]", "is kept for Baton's own events"},
+		{"steps: [{send: 'due ', source: baton}, {expect: {settled: true}}]", "white space"},
+		{"steps: [{fire: built, entity: door/1, id: " + strings.Repeat("x", 513) + "}, {expect: {settled: true}}]", "the limit is 512"},
+		{"steps: [{send: baton.alert.firing, source: baton}, {expect: {settled: true}}]", ""},
 
 		{"mocks: [{status: 503, fail: busy}]\nsteps: [{expect: {settled: true}}]", "do not go with status"},
 		{"mocks: [{body: late, timeout: true}]\nsteps: [{expect: {settled: true}}]", "do not go with status"},

@@ -15,6 +15,7 @@ import (
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/expr"
 	"baton.example/baton/internal/history"
+	"baton.example/baton/internal/intake"
 	"baton.example/baton/internal/program"
 	"baton.example/baton/internal/sim"
 	"baton.example/baton/internal/spec"
@@ -145,6 +146,13 @@ func (s *Stage) messageOf(act spec.Act) (core.Message, error) {
 	data, by := jsonOf(act.Data), act.By.Or("test")
 	if len(data) > s.Limits.EventBytes {
 		return nil, fmt.Errorf("the data is %d bytes; the limit is %d (--max-event-size)", len(data), s.Limits.EventBytes)
+	}
+	names := core.Event{Source: act.Source.Or(""), ID: act.ID.Or(""), Type: act.Send.Or(act.Fire.Or(""))}
+	if names.Source == core.Source { // The test plays Baton, as it must for an alert, which it cannot cause.
+		names.Source = ""
+	}
+	if err := intake.CheckNames(&names); err != nil {
+		return nil, err
 	}
 	switch {
 	case act.Send.Given():

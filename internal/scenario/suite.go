@@ -72,6 +72,9 @@ func (s *Stage) play(test *spec.Test) (spec.Pos, error) {
 			return act.Pos(), err
 		}
 	}
+	if at, err := s.unusedMock(); err != nil {
+		return at, err
+	}
 	return test.Name.Pos(), nil
 }
 

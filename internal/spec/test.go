@@ -73,6 +73,7 @@ type Mock struct {
 	Mapping
 	CallPattern
 	Times     Int      `spec:"times" min:"1" doc:"How many attempts it answers. The default is all."`
+	Optional  Bool     `spec:"optional" doc:"The test may pass though this mock answers no call."`
 	After     Duration `spec:"after" doc:"How long the answer takes, or never."`
 	Status    Int      `spec:"status" min:"200" max:"599" doc:"The status of an HTTP answer. The default is 200."`
 	Headers   Object   `spec:"headers" doc:"The headers of an HTTP answer."`
