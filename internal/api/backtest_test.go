@@ -164,7 +164,7 @@ func TestABacktestNamesTheRunsThatReallyDiffer(t *testing.T) {
 		c.equal(named(c.backtest("", strings.Replace(inForce, "id == 2", "id == 2 || payload.id == 3", 1)), "runs", true), []string{"screen 3"})
 		c.exportAll()
 		c.equal(calls.Load(), made)
-		c.refused(422, "changes no flow", "POST backtests", "{kind: target, name: t, host: a.test}")
+		c.refused(422, "cannot judge the change to target t", "POST backtests", "{kind: target, name: t, host: a.test}")
 		c.refused(422, "since is", "POST backtests?since=soon", draft)
 	})
 }

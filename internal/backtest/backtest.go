@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -84,6 +85,9 @@ func New(ctx context.Context, store history.Store, request Request) (*Backtest, 
 	}
 	affected, replayed := scopeOf(changed, request.InForce, request.Draft)
 	if len(affected) == 0 {
+		if names := unjudged(request.InForce, request.Draft); len(names) > 0 {
+			return nil, fmt.Errorf("%w; a back-test cannot judge the change to %s", ErrNothing, strings.Join(names, ", "))
+		}
 		return nil, ErrNothing
 	}
 	start := request.Since.Add(-leadIn)

@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"slices"
 
-	"baton.example/baton/internal/expr"
 	"baton.example/baton/internal/program"
 	"baton.example/baton/internal/topic"
 )
@@ -174,13 +173,9 @@ func targets(flow *program.Flow) map[Subject]bool {
 
 // reroutedChannels returns those to which a draft gives another provider or other settings.
 func reroutedChannels(inForce, draft *program.Catalog) map[string]bool {
-	settings := func(c *program.Catalog, name string) any {
-		sealed, _ := c.Channels[name].Settings.Seal(&expr.Env{expr.Vars: c.Vars}) // Settings that fail are null.
-		return sealed.Value
-	}
 	rerouted := map[string]bool{}
 	for name, old := range inForce.Channels {
-		if now := draft.Channels[name]; now != nil && (now.Type != old.Type || !reflect.DeepEqual(settings(inForce, name), settings(draft, name))) {
+		if now := draft.Channels[name]; now != nil && (now.Type != old.Type || !reflect.DeepEqual(settings(inForce, old.Settings), settings(draft, now.Settings))) {
 			rerouted[name] = true
 		}
 	}
