@@ -107,7 +107,7 @@ func New(ctx context.Context, store history.Store, request Request) (*Backtest, 
 
 // Run replays the window. It calls progress after each page of events.
 func (b *Backtest) Run(progress func(Progress)) (*Findings, error) {
-	report := &Findings{Since: b.Since.Go(), Until: b.Until.Go()}
+	report := &Findings{Since: b.Since.Go(), Until: b.Until.Go(), NotJudged: unjudged(b.InForce, b.Draft)}
 	for from, end := b.first, core.FirstID(b.Until+1); ; {
 		events, err := b.store.EventsBetween(b.ctx, from, end)
 		if err != nil {

@@ -35,6 +35,7 @@ type Findings struct {
 	DeadLetters Letters   `json:"dead_letters"`
 	Totals      []*Total  `json:"totals" doc:"One for each definition that the draft can affect and that did something."`
 	Groups      []*Group  `json:"groups" doc:"The changed and then the undecided, largest first."`
+	NotJudged   []string  `json:"not_judged,omitempty" doc:"The changed hooks, brokers, targets, alerts and actions, by kind and name. No replay goes through them."`
 }
 
 // Letters counts the dead letters of a replay.

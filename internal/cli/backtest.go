@@ -83,10 +83,17 @@ func (a *app) printBacktest(report *backtest.Findings) {
 	if a.printf(""); len(rows) > 1 {
 		a.table(rows...)
 	}
-	if letters := report.DeadLetters; letters.Before != letters.After {
+	switch letters := report.DeadLetters; {
+	case letters.Before != letters.After:
 		a.printf("There would be %s, not %d.", count(letters.After, "dead letter"), letters.Before)
-	} else if report.Changed+report.Undecided == 0 {
+	case report.Changed+report.Undecided > 0:
+	case len(report.NotJudged) > 0:
+		a.printf("No difference in what was replayed.")
+	default:
 		a.printf("No difference.")
+	}
+	if len(report.NotJudged) > 0 {
+		a.printf("Not judged, as no replay goes through them: the changes to %s.", strings.Join(report.NotJudged, ", "))
 	}
 }
 

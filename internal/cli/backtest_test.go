@@ -35,3 +35,19 @@ func TestBacktestAndExportThroughACanary(t *testing.T) {
 	s.prints("No difference", "backtest", strict)
 	s.prints("2 of 2 runs of screen would now be succeeded", "backtest", old)
 }
+
+func TestABacktestSaysWhatItCannotJudge(t *testing.T) {
+	s := newShell(t)
+	s.serve()
+	rules := func(name, payload string, limit int) string {
+		return s.write(name, fmt.Sprintf(`{kind: hook, name: pay, type: body.kind, payload: %s, token: "${secrets.PAY}"}
+---
+{kind: alert, name: failing, measure: failure_rate, flow: screen, above: 0.5%%}
+---
+{kind: flow, name: screen, on: order, steps: [{id: freeze, if: payload.amount > %d, suppress: frozen}]}`, payload, limit))
+	}
+	s.exits(exitOK, "apply", rules("old.yaml", "body", 500))
+	s.exits(exitOK, "send", "order", `{"amount": 400}`, "--wait")
+	s.prints(`No difference\.`, "backtest", rules("flow.yaml", "body", 600))
+	s.prints(`No difference in what was replayed\.\s+Not judged.* to hook pay\.`, "backtest", rules("both.yaml", "body.data", 600))
+}
