@@ -72,6 +72,8 @@ func (p *player) do(command, text string) []string {
 		p.Advance(p.duration(subject))
 	case "crash":
 		p.Crash(p.duration(subject))
+	case "stall": // Time passes, and nothing wakes until the next command.
+		p.Now = p.Now.Add(p.duration(subject))
 	case "allow":
 		p.Limits.AllowHosts = append(p.Limits.AllowHosts, subject)
 	case "replay":

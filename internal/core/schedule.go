@@ -29,12 +29,16 @@ func (tx *tx) keepSchedule(name string) {
 		}
 		return
 	}
-	text := scheduleText(flow)
-	if schedule != nil && schedule.Text == text {
-		if schedule.Next == 0 || schedule.Next > tx.Now {
-			return
-		}
-		event := &Event{Source: Source, Type: tickType, Time: schedule.Next, Data: []byte("{}")}
+	text, due := scheduleText(flow), schedule != nil && schedule.Next != 0 && schedule.Next <= tx.Now
+	if !due && schedule != nil && schedule.Text == text {
+		return
+	}
+	var tick Time
+	if due { // The flow may have been saved since, and then it is the new schedule that says what was missed.
+		tick = nextTick(flow, schedule.Next-1)
+	}
+	if tick != 0 && tick <= tx.Now {
+		event := &Event{Source: Source, Type: tickType, Time: tick, Data: []byte("{}")}
 		tx.store(event)
 		d := delivery{tx: tx, event: event}
 		d.tick(name)
