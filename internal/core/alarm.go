@@ -30,6 +30,8 @@ type Reading struct {
 	Of       string  `cbor:"5,keyasint,omitempty"`
 	Baseline float64 `cbor:"6,keyasint,omitempty"`
 	Rounds   int64   `cbor:"7,keyasint,omitempty"`
+	// First is the time of the alert's first reading.
+	First Time `cbor:"8,keyasint,omitempty"`
 }
 
 // Judge moves an alert on by a reading, unless it has had one as recent.

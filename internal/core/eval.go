@@ -71,6 +71,7 @@ func (v *evaluator) eventType(t *expr.Template) string {
 	if text == "" || len(text) > MaxTypeBytes {
 		v.check("type", fmt.Errorf("it must be 1 to %d bytes long", MaxTypeBytes))
 	}
+	v.check("type", CheckType(text))
 	return text
 }
 
