@@ -69,10 +69,12 @@ type LaneStatus struct {
 }
 
 func (l *lane) configure(target *program.Target) {
-	if target == l.target {
+	old := l.target
+	// A new limiter starts full, which would let each save add a call.
+	if l.target = target; old != nil && target != nil && old.PerSecond == target.PerSecond {
 		return
 	}
-	l.target, l.limiter = target, nil
+	l.limiter = nil
 	if target != nil && target.PerSecond > 0 {
 		// A burst of a twentieth of a second keeps the pace even and the commits shared.
 		l.limiter = rate.NewLimiter(rate.Limit(target.PerSecond), max(1, int(target.PerSecond/20)))

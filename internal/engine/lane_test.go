@@ -30,6 +30,15 @@ func TestAConflictSpendsNoRate(t *testing.T) {
 	}
 }
 
+func TestASaveDoesNotRefillTheRate(t *testing.T) {
+	ls, l := limitedLane()
+	l.enter(someTime, true, false)
+	ls.follow(&program.Catalog{Targets: map[string]*program.Target{"shop": {PerSecond: 1, Concurrency: 5}}}, someTime)
+	if room, limit := l.room(someTime), l.limit(); room != 0 || limit != 5 {
+		t.Fatalf("there is room for %d of %d calls, want 0 of 5", room, limit)
+	}
+}
+
 func TestALaneGoesOnWhenTheClockIsSetBack(t *testing.T) {
 	for name, stall := range map[string]func(*lane){
 		"rate": func(l *lane) { l.enter(someTime, true, false) },
