@@ -4,6 +4,7 @@
 package alert
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,7 +81,7 @@ func (w Watcher) Look(ctx context.Context, now time.Time) error {
 
 // read compares a sample with the alert's threshold, and lets the baseline learn from it.
 func read(a *program.Alert, last core.Reading, s sample, at core.Time) core.Reading {
-	r := core.Reading{At: at, Value: s.value, Threshold: a.Limit}
+	r := core.Reading{At: at, Value: s.value, Threshold: a.Limit, First: cmp.Or(last.First, at)}
 	r.Of = fmt.Sprint(a.Measure, "/", a.Kind, "/", a.Of, "/", a.State, "/", a.Window, "/", a.Baseline)
 	if r.Of != last.Of {
 		last = core.Reading{} // It was of something else.
@@ -91,7 +92,9 @@ func read(a *program.Alert, last core.Reading, s sample, at core.Time) core.Read
 	}
 	crossed, size := s.value > r.Threshold, s.size
 	if a.Measure == program.Inflow { // What is missing is no sample; what was expected is.
-		crossed, size = s.value < r.Threshold, r.Baseline
+		// A window from before the alert may be from before its flow, or the database.
+		since, _ := window(a, at)
+		crossed, size = s.value < r.Threshold && (since >= r.First || last.Breached), r.Baseline
 	}
 	learned := time.Duration(r.Rounds)*Every >= min(a.Baseline, learnFor)
 	// A thin sample starts nothing, and neither does it end a breach.

@@ -155,6 +155,14 @@ func TestAnOutageDoesNotBecomeTheBaseline(t *testing.T) {
 	c.expect("8m15s firing", "18m15s resolved")
 }
 
+func TestANewInflowAlertWaitsForAWholeWindow(t *testing.T) {
+	c := newCluster(t, 1, "{kind: alert, name: a, measure: inflow, flow: pay, below: 25, window: 3m}")
+	c.pass(6, store.Stats{Started: 10})
+	c.expect()
+	c.pass(2, store.Stats{})
+	c.expect("7m15s firing")
+}
+
 func TestDeletingAnAlertResolvesIt(t *testing.T) {
 	c := newCluster(t, 1, "{kind: alert, name: a, measure: dead_letters, above: 2}")
 	c.pass(4, store.Stats{DeadLetters: 1})
@@ -177,8 +185,9 @@ transitions: [{from: start, event: open, to: open}, {from: open, event: close, t
 		"{kind: alert, name: any-backlog, measure: backlog, above: 1, for: 1m}",
 		"{kind: alert, name: overdue, measure: overdue, machine: order, state: open, above: 0, for: 1m}",
 		"{kind: alert, name: none-overdue, measure: overdue, machine: order, state: done, above: 0}",
-		"{kind: alert, name: opened, measure: inflow, machine: order, state: open, below: 1, window: 1h, for: 3m}",
-		"{kind: alert, name: closed, measure: inflow, machine: order, state: done, below: 1, window: 1h, for: 3m}")
+		"{kind: alert, name: opened, measure: inflow, machine: order, state: open, below: 1, window: 3m}",
+		"{kind: alert, name: closed, measure: inflow, machine: order, state: done, below: 1, window: 3m}")
+	c.start = c.start.Add(-2 * time.Minute) // So that the first whole window holds the present.
 	c.do(core.Fire{Machine: "order", Key: "1", Type: "open"})
 	for range 3 { // These engines have no http action, so nothing is sent.
 		c.do(core.Publish{Event: core.Event{Source: "test", Type: "pay"}})

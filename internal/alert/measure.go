@@ -17,10 +17,14 @@ type sample struct{ value, size float64 }
 
 func counted[N int | int64](n N) sample { return sample{float64(n), float64(n)} }
 
+// window ends with the last minute that every node has had a round to store.
+func window(a *program.Alert, at core.Time) (since, until core.Time) {
+	until = core.TimeOf(at.Go().Add(-Every).Truncate(time.Minute))
+	return until.Add(-a.Window), until
+}
+
 func (w Watcher) measure(ctx context.Context, a *program.Alert, at core.Time) (sample, error) {
-	// The window ends with the last minute that every node has had a round to store.
-	until := core.TimeOf(at.Go().Add(-Every).Truncate(time.Minute))
-	since := until.Add(-a.Window)
+	since, until := window(a, at)
 	switch {
 	case a.Measure == program.Overdue:
 		return w.overdue(ctx, a)
