@@ -19,10 +19,14 @@ import (
 func (a *app) backup() *cobra.Command {
 	return &cobra.Command{
 		Use: "backup FILE", Short: "Save a consistent copy of a running server's SQLite database", Args: cobra.ExactArgs(1),
-		Long: "Save a consistent copy of a running server's SQLite database, to a new file.\n" +
+		Long: "Save a consistent copy of a running server's SQLite database, to a new file, or with - to standard output.\n" +
 			"To restore it, serve it with --db. For PostgreSQL, use pg_dump.",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			path := args[0]
+			if path == "-" {
+				_, err := a.download(cmd.Context(), a.Out)
+				return err
+			}
 			// It might be a live database, or have the log of one beside it, which SQLite would apply to the copy.
 			for _, taken := range []string{path, path + "-wal"} {
 				if _, err := os.Lstat(taken); err == nil {
@@ -50,7 +54,7 @@ func (a *app) download(ctx context.Context, file io.Writer) (int64, error) {
 	}
 	size, err := io.Copy(file, response.Body)
 	if err != nil {
-		return 0, fmt.Errorf("the backup was cut short, and not kept: %w", err)
+		return 0, fmt.Errorf("the backup was cut short: %w", err)
 	}
 	return size, nil
 }

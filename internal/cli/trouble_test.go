@@ -50,6 +50,7 @@ func TestTroubleIsExplained(t *testing.T) {
 	}
 
 	s.fails(exitFailed, "exists already", "backup", s.env["BATON_DB"])
+	s.prints("^SQLite format 3", "backup", "-")
 	s.fails(exitUsage, "at least 1m", "serve", "--retain", "30")
 	s.fails(exitUsage, "is negative", "serve", "--stop-timeout", "-5s")
 	s.fails(exitUsage, "needs a unit", "send", "dead", "--wait", "--timeout", "30")
