@@ -31,6 +31,7 @@ type NodeStatus struct {
 	Revision       int64          `json:"revision" doc:"The revision of the definitions in force."`
 	StorageError   string         `json:"storage_error,omitempty"`
 	DirectoryError string         `json:"directory_error,omitempty" doc:"Why the watched directory was last refused."`
+	DirectoryDrift []string       `json:"directory_drift,omitempty" doc:"Where the definitions in force are not those of the watched directory."`
 	Brokers        []BrokerStatus `json:"brokers"`
 	Lanes          []LaneStatus   `json:"lanes"`
 }
@@ -93,7 +94,7 @@ func (s *Server) nodeStatus() NodeStatus {
 	return NodeStatus{
 		Node: node.Node.String(), Host: hostname(), Build: Build(), Started: node.Node.Time().Go(),
 		Revision:     s.Registry.Current().Revision,
-		StorageError: textOf(node.Storage), DirectoryError: textOf(s.Registry.DirError()),
+		StorageError: textOf(node.Storage), DirectoryError: textOf(s.Registry.DirError()), DirectoryDrift: s.Registry.DirDrift(),
 		Brokers: each(s.Brokers.Status(), func(b rabbitmq.Status) BrokerStatus {
 			return BrokerStatus{b.Name, b.Connected, b.Error, b.Blocked, b.Received, b.Rejected, b.WithoutID}
 		}),

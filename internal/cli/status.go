@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"runtime"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -38,6 +39,9 @@ func (a *app) printNode(status api.NodeStatus) {
 	)
 	if status.DirectoryError != "" {
 		a.printf("\nThe directory was refused, and the definitions from before stay in force:\n%s", status.DirectoryError)
+	}
+	if len(status.DirectoryDrift) > 0 {
+		a.printf("\nThe directory is not what is in force:\n%s", strings.Join(status.DirectoryDrift, "\n"))
 	}
 	brokers := []row{{"BROKER", "CONNECTED", "RECEIVED", "REJECTED", "WITHOUT ID", "TROUBLE"}}
 	for _, b := range status.Brokers {

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -185,11 +186,16 @@ func (r *Registry) Promote(ctx context.Context, by, mark string) error {
 	})
 }
 
-// Abort ends the canary by rolling its definitions back to their stable texts.
+// Abort ends the canary by rolling its definitions back to their stable texts. It
+// counts as later than any edit of their files, which would otherwise undo it at once.
 func (r *Registry) Abort(ctx context.Context, by, mark string) error {
 	return r.steer(ctx, mark, func(s *state, change *Change) {
-		change.endsCanary = true
+		change.endsCanary, change.DirHashes = true, listing{}
+		listed := *cmp.Or(r.listed.Load(), new(listing))
 		for _, stable := range s.canary.Stable {
+			if hash, has := listed[stable.Ref()]; has {
+				change.DirHashes[stable.Ref()] = hash
+			}
 			d := s.successor(stable.Ref(), by)
 			d.Source, d.Hash, d.Deleted, d.Listens = stable.Source, stable.Hash, stable.Deleted, s.trial.entries[d.Ref()].Listens
 			change.add(d, "canary.abort")

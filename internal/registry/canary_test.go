@@ -2,6 +2,7 @@ package registry_test
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
 	"baton.example/baton/internal/registry"
@@ -22,8 +23,18 @@ func TestTheDirectoryDuringACanary(t *testing.T) {
 	equal(t, []any{r.DirError(), priorities(r), r.Current().Canary.Flows["a"].Priority}, []any{nil, map[string]int{"a": 1, "b": 2}, 2})
 	r = load("3", "3")
 	equal(t, []any{errors.Is(r.DirError(), registry.ErrUnderCanary), priorities(r)}, []any{true, map[string]int{"a": 1, "b": 2}})
+	_, err := r.Rollback(ctx, registry.Ref{Kind: "flow", Name: "a"}, 1, registry.SaveRequest{})
+	equal(t, errors.Is(err, registry.ErrUnderCanary), true)
+
 	equal(t, r.Abort(ctx, "ann", ""), nil)
-	equal(t, priorities(load("3", "3")), map[string]int{"a": 3, "b": 3})
+	r = load("3", "3")
+	equal(t, priorities(r), map[string]int{"a": 1, "b": 3})
+	says(t, errors.New(strings.Join(r.DirDrift(), "\n")), `"flow/a" differs from its file: "ann" saved version 3`)
+
+	must(load("4", "3").Save(ctx, registry.SaveRequest{Files: []spec.File{{Text: []byte(flow("a", "priority: 5"))}}, Canary: 10}))
+	equal(t, load("6", "3").Promote(ctx, "ann", ""), nil)
+	r = load("6", "3")
+	equal(t, []any{priorities(r), len(r.DirDrift())}, []any{map[string]int{"a": 6, "b": 3}, 0})
 }
 
 func TestASaveMustFitBothSides(t *testing.T) {

@@ -2,11 +2,13 @@ package registry
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"baton.example/baton/internal/compile"
 	"baton.example/baton/internal/program"
+	"baton.example/baton/internal/spec"
 )
 
 // Delete ends a definition with a tombstone. Live runs keep their version. The
@@ -43,8 +45,11 @@ func (r *Registry) planDelete(ctx context.Context, s *state, ref Ref, by string,
 	for _, side := range s.sides() {
 		units := slices.DeleteFunc(slices.Clone(side.units), func(u *compile.Unit) bool { return u == old.unit })
 		catalog := compile.Assemble(units)
-		if err := compile.Check(units, catalog).Err(); err != nil {
-			return nil, fmt.Errorf("%w; without %s:\n%s", ErrInUse, ref, err.Error())
+		if problems, broken := errors.AsType[spec.Problems](compile.Check(units, catalog).Err()); broken {
+			for i := range problems {
+				problems[i].Hint = "" // They are for a misspelling.
+			}
+			return nil, fmt.Errorf("%w; without %s:\n%s", ErrInUse, ref, problems.Error())
 		}
 		if why, err := r.stranded(ctx, side, catalog.Vars, false); err != nil {
 			return nil, err

@@ -33,6 +33,7 @@ func (r *Registry) LoadDir(ctx context.Context, dir string) error {
 	}
 	if r.dirErr.Store(&err); err == nil {
 		r.loaded.Store(new(t.digest()))
+		r.logDrift(dir)
 	}
 	if errors.Is(err, ErrUnderCanary) {
 		return nil // It is no mistake, and must not keep a node from starting. WatchDir tries again.
@@ -46,6 +47,12 @@ func (r *Registry) DirError() error {
 		return *err
 	}
 	return nil
+}
+
+func (r *Registry) logDrift(dir string) {
+	for _, line := range r.DirDrift() {
+		r.logger.Warn("the directory is not what is in force", "dir", dir, "detail", line)
+	}
 }
 
 func (r *Registry) saveDir(ctx context.Context, files []spec.File) error {
@@ -73,11 +80,11 @@ func (r *Registry) planDir(ctx context.Context, s *state, files []spec.File, kno
 	if err != nil {
 		return nil, err
 	}
-	edited := map[Ref]string{}
+	listed, edited := make(listing, len(docs)), listing{}
 	var offered []*spec.Document
 	for _, doc := range docs {
 		ref := refOf(doc)
-		if given[ref] != doc.Hash {
+		if listed[ref] = doc.Hash; given[ref] != doc.Hash {
 			edited[ref] = doc.Hash
 		}
 		switch {
@@ -87,8 +94,17 @@ func (r *Registry) planDir(ctx context.Context, s *state, files []spec.File, kno
 			offered = append(offered, doc)
 		}
 	}
+	r.listed.Store(&listed)
+	left := s.leftBehind(listed)
+	if err := s.checkRenames(offered, left); err != nil {
+		return nil, err
+	}
 	change, err := r.plan(ctx, s, offered, SaveRequest{By: dirAuthor, Admin: true, Force: true, spendsDocs: true})
-	if err == nil {
+	if problems, refused := errors.AsType[spec.Problems](err); refused {
+		explainLeft(problems, left)
+	} else if errors.Is(err, ErrUnderCanary) {
+		err = fmt.Errorf("%w; a promotion then applies the edit of its file, and an abort passes over it", err)
+	} else if err == nil {
 		change.DirHashes = edited
 	}
 	return change, err

@@ -56,12 +56,16 @@ func (r *Registry) plan(ctx context.Context, s *state, docs []*spec.Document, re
 
 // admit refuses a save that is out of date, or at odds with the canary.
 func (s *state) admit(docs, changed []*spec.Document, request SaveRequest) error {
+	meant := changed
+	if request.restores != 0 {
+		meant = docs // Even to the stable text: whoever rolls back expects the canary's to be gone.
+	}
 	if request.Canary > 0 {
 		if err := s.admitCanary(docs, changed); err != nil {
 			return err
 		}
-	} else if i := slices.IndexFunc(changed, func(doc *spec.Document) bool { return s.canary.holds(refOf(doc)) }); i >= 0 {
-		return s.canary.inTheWay(refOf(changed[i]))
+	} else if i := slices.IndexFunc(meant, func(doc *spec.Document) bool { return s.canary.holds(refOf(doc)) }); i >= 0 {
+		return s.canary.inTheWay(refOf(meant[i]))
 	}
 	if request.Force {
 		return nil

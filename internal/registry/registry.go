@@ -37,6 +37,8 @@ type Registry struct {
 	dirErr atomic.Pointer[error]
 	// loaded is the digest of the directory that LoadDir last put in force.
 	loaded atomic.Pointer[string]
+	// listed is the directory as it was last read, in force or not.
+	listed atomic.Pointer[listing]
 }
 
 // Open loads and compiles the current definitions.

@@ -116,4 +116,5 @@ func (w *watcher) report(err error, before int64) {
 		w.logger.Error("definitions not reloaded; the running versions stay in force", "dir", w.dir, "error", err.Error())
 	}
 	w.dirErr.Store(&err)
+	w.logDrift(w.dir)
 }

@@ -2029,6 +2029,8 @@ export interface components {
             events: number;
             /** @description The changed and then the undecided, largest first. */
             groups: components["schemas"]["Group"][];
+            /** @description The changed hooks, brokers, targets, alerts and actions, by kind and name. No replay goes through them. */
+            not_judged?: string[];
             /**
              * Format: int64
              * @description Those that were replayed.
@@ -2356,6 +2358,8 @@ export interface components {
         NodeStatus: {
             brokers: components["schemas"]["BrokerStatus"][];
             build: string;
+            /** @description Where the definitions in force are not those of the watched directory. */
+            directory_drift?: string[];
             /** @description Why the watched directory was last refused. */
             directory_error?: string;
             host: string;
@@ -2754,6 +2758,8 @@ export interface components {
         Status: {
             brokers: components["schemas"]["BrokerStatus"][];
             build: string;
+            /** @description Where the definitions in force are not those of the watched directory. */
+            directory_drift?: string[];
             /** @description Why the watched directory was last refused. */
             directory_error?: string;
             host: string;

@@ -69,7 +69,7 @@ export function Backtest({ source }: { source: string }) {
   );
 }
 
-function Report({ replayed, changed, undecided, dead_letters: letters, groups }: Schemas["Findings"]) {
+function Report({ replayed, changed, undecided, dead_letters: letters, groups, not_judged }: Schemas["Findings"]) {
   const { t } = useTranslation();
   const word = useWord();
   return (
@@ -85,10 +85,17 @@ function Report({ replayed, changed, undecided, dead_letters: letters, groups }:
           {t("Undecided: the outcome depends on a call or an approval that was never made, so there is no answer to replay.")}
         </span>
       )}
+      {not_judged && (
+        <Alert
+          showIcon
+          type="warning"
+          title={t("Not judged, as no replay goes through them: the changes to {{names}}.", { names: not_judged.join(", ") })}
+        />
+      )}
       {!groups.length && (
         <Alert
           showIcon
-          type={replayed ? "success" : "info"}
+          type={replayed && !not_judged ? "success" : "info"}
           title={replayed ? t("Nothing would have differed.") : t("No event in this time concerns the change.")}
         />
       )}

@@ -65,6 +65,7 @@ function Node({ node }: { node: Schemas["NodeStatus"] }) {
         {open.length === 0 && <Tag color="success">{t("no breaker is open")}</Tag>}
       </Flex>
       {errors.map((error, i) => error && <Alert key={i} type="error" title={<span className="text">{error}</span>} />)}
+      {node.directory_drift && <Alert type="warning" title={<span className="text">{node.directory_drift.join("\n")}</span>} />}
     </li>
   );
 }
