@@ -190,10 +190,10 @@ func (r *Registry) Promote(ctx context.Context, by, mark string) error {
 // counts as later than any edit of their files, which would otherwise undo it at once.
 func (r *Registry) Abort(ctx context.Context, by, mark string) error {
 	return r.steer(ctx, mark, func(s *state, change *Change) {
-		change.endsCanary, change.DirHashes = true, listing{}
-		listed := *cmp.Or(r.listed.Load(), new(listing))
+		change.endsCanary, change.DirHashes = true, map[Ref]string{}
+		listed := cmp.Or(r.listed.Load(), &listing{})
 		for _, stable := range s.canary.Stable {
-			if hash, has := listed[stable.Ref()]; has {
+			if hash, has := listed.files[stable.Ref()]; has {
 				change.DirHashes[stable.Ref()] = hash
 			}
 			d := s.successor(stable.Ref(), by)

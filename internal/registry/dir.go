@@ -80,11 +80,11 @@ func (r *Registry) planDir(ctx context.Context, s *state, files []spec.File, kno
 	if err != nil {
 		return nil, err
 	}
-	listed, edited := make(listing, len(docs)), listing{}
+	listed, edited := &listing{make(map[Ref]string, len(docs)), given}, map[Ref]string{}
 	var offered []*spec.Document
 	for _, doc := range docs {
 		ref := refOf(doc)
-		if listed[ref] = doc.Hash; given[ref] != doc.Hash {
+		if listed.files[ref] = doc.Hash; given[ref] != doc.Hash {
 			edited[ref] = doc.Hash
 		}
 		switch {
@@ -94,14 +94,13 @@ func (r *Registry) planDir(ctx context.Context, s *state, files []spec.File, kno
 			offered = append(offered, doc)
 		}
 	}
-	r.listed.Store(&listed)
-	left := s.leftBehind(listed)
-	if err := s.checkRenames(offered, left); err != nil {
+	r.listed.Store(listed)
+	if err := s.checkRenames(offered, s.leftBehind(listed)); err != nil {
 		return nil, err
 	}
 	change, err := r.plan(ctx, s, offered, SaveRequest{By: dirAuthor, Admin: true, Force: true, spendsDocs: true})
 	if problems, refused := errors.AsType[spec.Problems](err); refused {
-		explainLeft(problems, left)
+		err = s.explainDrift(problems, listed)
 	} else if errors.Is(err, ErrUnderCanary) {
 		err = fmt.Errorf("%w; a promotion then applies the edit of its file, and an abort passes over it", err)
 	} else if err == nil {

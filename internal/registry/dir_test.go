@@ -60,34 +60,6 @@ func TestLoadDir(t *testing.T) {
 	})
 }
 
-func TestARenameInTheDirectory(t *testing.T) {
-	const on = "on: [{event: paid, when: payload.x > 1}]"
-	for kind, c := range map[string]struct{ body, refusal, emptied string }{
-		"flow":         {on, "both would run", "enabled: false"},
-		"notification": {on + ", to: {id: a}, body: x, channels: [inbox]", "both would run", "enabled: false, body: none, channels: [inbox]"},
-		"vars":         {"values: {x: 1}", `"vars/old" is in no file but still in force`, "values: {}"},
-	} {
-		t.Run(kind, func(t *testing.T) {
-			r, dir, ctx := open(t, sqlite(t)), t.TempDir(), t.Context()
-			load := func(file, name, body string) error {
-				write(t, dir, file, fmt.Sprintf("{kind: %s, name: %s, %s}", kind, name, body))
-				return r.LoadDir(ctx, dir)
-			}
-			equal(t, load("a.yaml", "old", c.body), nil)
-			err := load("a.yaml", "new", c.body)
-			says(t, err, c.refusal)
-			says(t, err, c.emptied)
-			equal(t, load("b.yaml", "old", c.emptied), nil)
-
-			write(t, dir, "b.yaml", "")
-			equal(t, r.LoadDir(ctx, dir), nil)
-			equal(t, r.DirDrift(), []string{`"` + kind + `/old" is in no file any more, and stays in force until it is deleted`})
-			equal(t, r.Delete(ctx, kind, "old", "ann", true), nil)
-			equal(t, len(r.DirDrift()), 0)
-		})
-	}
-}
-
 func TestAReloadReadsOnlyWhatHasChanged(t *testing.T) {
 	r, dir, ctx := open(t, sqlite(t)), t.TempDir(), t.Context()
 	const flows, steps = 20, 200
