@@ -163,7 +163,6 @@ func TestProblems(t *testing.T) {
 		{"input-schema", "", head + "input: {properties: {a: {type: §text}}}"},
 		{"input-schema", "none is loaded", head + "input: §{$ref: 'file:///absent.json'}"},
 		{"cron", "never", head + "on: {cron: §0 0 30 2 *}"},
-		{"cron", "whatever the zone", head + "on: {cron: '@every 24h', zone: §Asia/Shanghai}"},
 		{"cron", "1s", head + "on: {cron: §'@every 0s'}"},
 		{"zone", "", head + "on: {cron: '@daily', zone: §Local}"},
 		{"plain-secret", "", "kind: hook\nname: h\ntype: body.t\ntoken: §abc"},

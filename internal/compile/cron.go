@@ -34,7 +34,7 @@ func (c *compiler) cron(t spec.Trigger) program.Cron {
 	if err != nil {
 		c.Add(t.Cron.Pos(), "cron", spec.Quote(text)+" is not a schedule: "+err.Error(), `write minute, hour, day, month and weekday, as in "30 2 * * MON-FRI"`)
 	}
-	if strings.HasPrefix(strings.ToLower(text), "@every ") && zone != time.UTC {
+	if strings.HasPrefix(strings.ToLower(text), "@every ") && zone != time.UTC && !c.unit.restored {
 		c.Add(t.Zone.Pos(), "cron", "@every ticks on multiples of its period in UTC, whatever the zone", `leave the zone out, or write the times of day, as in "0 */6 * * *"`)
 	}
 	return program.Cron{Text: text + " " + zone.String(), Next: next}

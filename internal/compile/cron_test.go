@@ -55,3 +55,7 @@ func TestDailyCronTicksOnceEachDay(t *testing.T) {
 		}
 	})
 }
+
+func TestEveryTakesNoZone(t *testing.T) {
+	refusedOnlyAtASave(t, []problem{{"cron", "whatever the zone", head + "on: {cron: '@every 24h', zone: §Asia/Shanghai}"}})
+}
