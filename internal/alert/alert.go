@@ -81,12 +81,13 @@ func (w Watcher) Look(ctx context.Context, now time.Time) error {
 
 // read compares a sample with the alert's threshold, and lets the baseline learn from it.
 func read(a *program.Alert, last core.Reading, s sample, at core.Time) core.Reading {
-	r := core.Reading{At: at, Value: s.value, Threshold: a.Limit, First: cmp.Or(last.First, at)}
+	r := core.Reading{At: at, Value: s.value, Threshold: a.Limit}
 	r.Of = fmt.Sprint(a.Measure, "/", a.Kind, "/", a.Of, "/", a.State, "/", a.Window, "/", a.Baseline)
+	breached := last.Breached
 	if r.Of != last.Of {
 		last = core.Reading{} // It was of something else.
 	}
-	r.Baseline, r.Rounds = last.Baseline, last.Rounds
+	r.Baseline, r.Rounds, r.First = last.Baseline, last.Rounds, cmp.Or(last.First, at)
 	if a.Baseline != 0 {
 		r.Threshold *= r.Baseline
 	}
@@ -94,7 +95,7 @@ func read(a *program.Alert, last core.Reading, s sample, at core.Time) core.Read
 	if a.Measure == program.Inflow { // What is missing is no sample; what was expected is.
 		// A window from before the alert may be from before its flow, or the database.
 		since, _ := window(a, at)
-		crossed, size = s.value < r.Threshold && (since >= r.First || last.Breached), r.Baseline
+		crossed, size = s.value < r.Threshold && (since >= r.First || breached), r.Baseline
 	}
 	learned := time.Duration(r.Rounds)*Every >= min(a.Baseline, learnFor)
 	// A thin sample starts nothing, and neither does it end a breach.

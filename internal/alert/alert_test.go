@@ -161,6 +161,11 @@ func TestANewInflowAlertWaitsForAWholeWindow(t *testing.T) {
 	c.expect()
 	c.pass(2, store.Stats{})
 	c.expect("7m15s firing")
+
+	c.pass(4, store.Stats{Started: 10})
+	c.define("{kind: flow, name: idle}", "{kind: alert, name: a, measure: inflow, flow: idle, below: 25, window: 3m}")
+	c.pass(5, store.Stats{})
+	c.expect("7m15s firing", "11m15s resolved", "16m15s firing")
 }
 
 func TestDeletingAnAlertResolvesIt(t *testing.T) {

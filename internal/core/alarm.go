@@ -30,7 +30,7 @@ type Reading struct {
 	Of       string  `cbor:"5,keyasint,omitempty"`
 	Baseline float64 `cbor:"6,keyasint,omitempty"`
 	Rounds   int64   `cbor:"7,keyasint,omitempty"`
-	// First is the time of the alert's first reading.
+	// First is the time of the first reading of what Of says.
 	First Time `cbor:"8,keyasint,omitempty"`
 }
 
