@@ -67,7 +67,10 @@ func Email(text string) (string, error) {
 	return strings.ToLower(parsed.Address), nil
 }
 
-func isWidePunctuation(r rune) bool { return r > unicode.MaxASCII && unicode.IsPunct(r) }
+// isWidePunctuation leaves out the middle dots, which Catalan and Japanese domains may have.
+func isWidePunctuation(r rune) bool {
+	return r > unicode.MaxASCII && unicode.IsPunct(r) && r != '·' && r != '・'
+}
 
 // Any normalises what may be an email address, a phone number or an id.
 func Any(text, region string) string {

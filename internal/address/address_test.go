@@ -64,7 +64,7 @@ func TestTyposAreToldFromIDs(t *testing.T) {
 		}
 	}
 	for _, text := range []string{
-		"138 0000 0000", "+1 (415) 555-2671", "Ada <ada@example.com>", "mailto:ada@example.com", "用户@例子.中国",
+		"138 0000 0000", "+1 (415) 555-2671", "Ada <ada@example.com>", "mailto:ada@example.com", "用户@例子.中国", "a@col·legi.cat",
 		"42", "1.0", "1380000000", "2024-0001-0001", "192.168.100.200", "u-1234567890", "Ann Lee", "team/7", "ann@corp", "@ann", "@ann:example.org",
 		"tenant:ann@example.com", "+x9Kq2LmZ0a==", "123e4567-e89b-12d3-a456-426614174000",
 	} {

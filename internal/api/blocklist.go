@@ -24,6 +24,7 @@ type Blocked struct {
 // Block is the body that puts an address on the blocklist.
 type Block struct {
 	Reason string `json:"reason,omitempty" maxLength:"500"`
+	AsID   bool   `json:"as_id,omitempty" doc:"Take what looks like a mistyped phone number or email address for an id."`
 }
 
 // ByAddress holds the path parameter that names an entry of the blocklist.
@@ -81,7 +82,7 @@ func (s *Server) getBlocked(ctx context.Context, in *ByAddress) (Blocked, error)
 func (s *Server) block(ctx context.Context, in *blockInput) (Blocked, error) {
 	block := core.Block{Address: in.Address, By: callerOf(ctx).Name}
 	if in.Body != nil {
-		block.Reason = in.Body.Reason
+		block.Reason, block.AsID = in.Body.Reason, in.Body.AsID
 	}
 	reply, err := s.apply(ctx, block)
 	if err != nil {

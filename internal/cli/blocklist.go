@@ -40,12 +40,13 @@ func (a *app) blocklist() *cobra.Command {
 	var block api.Block
 	add := change("add", "Block ids, phone numbers or email addresses", func(ctx context.Context, text string) error {
 		b, err := call[api.Blocked](ctx, a, put(api.Path("blocklist", text), encode(block)))
-		if address.Dialable(b.Address) && !strings.HasPrefix(b.Address, "+") {
+		if !block.AsID && address.Dialable(b.Address) && !strings.HasPrefix(b.Address, "+") {
 			a.notef("%s is blocked as an id, since it is not a phone number in the server's region.", b.Address)
 		}
 		return err
 	})
 	add.Flags().StringVar(&block.Reason, "reason", "", "why; a suppressed run shows it")
+	add.Flags().BoolVar(&block.AsID, "as-id", false, "take what looks like a mistyped phone number or email address for an id")
 	bulk := &cobra.Command{
 		Use: "import FILE|-", Short: "Block the addresses in plain lines, or in CSV of address and reason", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

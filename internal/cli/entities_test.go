@@ -59,6 +59,8 @@ func TestBlocklistAddRefusesTypos(t *testing.T) {
 	s.prints(`^ADDRESS[^\n]*\n\+8613800000000 [^\n]*\n1380000000 [^\n]*\nu7 [^\n]*\n$`, "blocklist", "list")
 	out, _ = s.exits(exitFailed, "blocklist", "remove", "user@example,com")
 	s.matches(out, "not on the blocklist")
+	s.prints("done for 1", "blocklist", "add", "--as-id", "123-456-7890")
+	s.prints("123-456-7890", "blocklist", "show", "123-456-7890")
 }
 
 func TestNotify(t *testing.T) {

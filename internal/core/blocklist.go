@@ -18,6 +18,8 @@ type Block struct {
 	Unaudited bool
 	// Normal says that Address has its one spelling already. Parsing a phone number costs more than storing it.
 	Normal bool
+	// AsID says that an Address which looks like a mistyped phone number or email address is an id.
+	AsID bool
 }
 
 // BlockedKey addresses the blocklist's entry for an address, however that is spelled.
@@ -38,9 +40,9 @@ func (m Block) apply(tx *tx) {
 		tx.refuse(Invalid, "an address must be 1 to %d bytes long", MaxNameBytes)
 	}
 	// An import has checked its own, and an entry with a typo must stay removable.
-	if !m.Normal && !m.Remove {
+	if !m.Normal && !m.Remove && !m.AsID {
 		if err := address.CheckTypo(m.Address, tx.Limits.Region); err != nil {
-			tx.refuse(Invalid, "%v", err)
+			tx.refuse(Invalid, "%v. If it is an id, say so with as_id, or --as-id", err)
 		}
 	}
 	entry, action := get[*Blocked](tx, key), "blocklist.remove"

@@ -1565,6 +1565,8 @@ export interface components {
             report?: components["schemas"]["Findings"];
         };
         Block: {
+            /** @description Take what looks like a mistyped phone number or email address for an id. */
+            as_id?: boolean;
             reason?: string;
         };
         Blocked: {
