@@ -28,6 +28,7 @@ func TestAnOperationIsRefusedOnceItsWaitIsOver(t *testing.T) {
 		{"next step", "approve", `[{id: a, approve: {title: A}, timeout: 1d}, {id: b, approve: {title: B}, timeout: 1d}]`},
 		{"same step again", "approve", `[{id: a, approve: {title: A}, timeout: 1d, next: a}]`},
 		{"next item", "approve", `[{id: all, each: payload.items, steps: [{id: a, approve: {title: A}, timeout: 1d}]}]`},
+		{"next approval", "skip", `[{id: all, each: payload.items, steps: [{id: a, approve: {title: A}, timeout: 1d}]}]`},
 		{"next sleep", "skip", `[{id: all, each: payload.items, steps: [{id: a, sleep: 1d}]}]`},
 		{"next failure", "skip", `[{id: all, each: payload.items, steps: [{id: a, do: log, with: {message: "${1 / payload.zero}"}}]}]`},
 	} {

@@ -350,3 +350,18 @@ func TestAnApprovalIsReplayedOnItsOwnItem(t *testing.T) {
 	want(t, changing("1"))
 	want(t, changing("2"), "1 of 1 run of lines would take the same path with other values [1]")
 }
+
+func TestASkipOfAnApprovalIsReplayed(t *testing.T) {
+	const pay = `{kind: flow, name: pay, on: created, key: payload.id, steps: [
+  {id: check, approve: {title: Sure}, timeout: 9h}, {id: out, do: emit, with: {type: paid, data: {n: 1}}}]}`
+	p := newPast(t, pay)
+	since := p.Now
+	reply, _ := p.Do(core.Publish{Event: core.Event{Source: "test", Type: "created", Data: []byte(`{"id": 1}`)}})
+	p.Advance(time.Minute)
+	run := p.Run(reply.(core.Accepted).Runs[0])
+	if _, err := p.Do(core.Operate{Run: run.ID, Op: core.OpSkip, Waits: []string{run.Waits()[0].ID}}); err != nil {
+		t.Fatal(err)
+	}
+	p.Advance(time.Hour)
+	want(t, p.backtest(since, strings.Replace(pay, "n: 1", "n: 2", 1), "flow", "pay"), "1 of 1 run of pay would take the same path with other values [1]")
+}

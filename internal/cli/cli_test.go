@@ -139,7 +139,9 @@ func TestOperatingOnManyRuns(t *testing.T) {
 	s.prints("done for 1 run", "runs", "reject", no, "-m", "too dear")
 	s.fails(exitRunUnsuccessful, "is failed", "runs", "show", no, "--wait")
 	s.prints("done for 1 run", "runs", "migrate", no)
-	out, _ := s.exits(exitFailed, "runs", "skip", yes, no, "--output", "7")
+	out, _ := s.exits(exitFailed, "runs", "skip", "--name", "ask")
+	s.matches(out, "done for 0 runs.*past an approval")
+	out, _ = s.exits(exitFailed, "runs", "skip", yes, no, "--step", "boss", "--output", "7")
 	s.matches(out, "done for 1 run\n"+yes+" +refused .*succeeded")
 	s.prints("admin +run.reject +"+no+" +too dear", "audit")
 

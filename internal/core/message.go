@@ -57,6 +57,7 @@ type Operate struct {
 	// Comment goes into the history and the audit log.
 	Comment string
 	// Step picks among several waiting steps, for OpSkip and OpApprove.
+	// OpSkip passes an approval only with Step or Waits.
 	Step string
 	// Waits holds the IDs of the waits that the person saw. The operation is refused
 	// if one of them is over, and OpSkip and OpApprove touch no others.

@@ -123,8 +123,11 @@ func (r *runner) skipStep(m Operate) {
 		waits = []Wait{Stuck}
 	}
 	for _, t := range r.pick(m, "that can be skipped", waits...) {
-		step := r.step(t)
-		r.drop(r.descendants(t))
+		step, below := r.step(t), r.descendants(t)
+		if m.Step == "" && len(m.Waits) == 0 && (r.atApproval(t) || slices.ContainsFunc(below, r.atApproval)) {
+			r.refuse(Conflict, "a skip would take run %s past an approval as if it were a yes: to do that, name the step %s", r.ID, t.Step)
+		}
+		r.drop(below)
 		r.abandon(t)
 		ref := r.record(t, StepSkipped, &Entry{By: m.By, Output: m.Output})
 		if len(m.Output) > 0 {
@@ -134,6 +137,16 @@ func (r *runner) skipStep(m Operate) {
 		t.Spins = 0
 		t.goTo(step.Next, r.Now)
 	}
+}
+
+// atApproval reports whether a thread is at an approve step, be it unanswered, rejected or timed out.
+func (r *runner) atApproval(t *Thread) bool {
+	step := r.step(t)
+	if step == nil {
+		return false
+	}
+	_, asks := step.Op.(*program.Approve)
+	return asks
 }
 
 // decide answers one approval: each item of a loop asks its own question.
