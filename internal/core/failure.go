@@ -74,7 +74,7 @@ func (t *Thread) stick() { t.Wait, t.Due, t.Call.Node, t.Call.Token = Stuck, 0, 
 func (r *runner) catch(t *Thread, failure Ref, to *program.Step) {
 	r.abandon(t)
 	t.goTo(to, r.Now)
-	t.Error = failure
+	t.Last, t.Error = Ref{}, failure // An earlier output must not pass for that of the failed step.
 	for _, child := range r.descendants(t) {
 		child.Halted, t.Wait = true, Catching
 	}

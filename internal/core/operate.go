@@ -132,6 +132,8 @@ func (r *runner) skipStep(m Operate) {
 		ref := r.record(t, StepSkipped, &Entry{By: m.By, Output: m.Output})
 		if len(m.Output) > 0 {
 			r.bind(t, ref)
+		}
+		if len(m.Output) > 0 || t.Wait != Sleeping { // An earlier output must not pass for the missing one.
 			t.Last = ref
 		}
 		t.Spins = 0

@@ -93,7 +93,8 @@ type Thread struct {
 	Since Time `cbor:"8,keyasint,omitempty"`
 	// Spins counts the steps since it last waited for time, an event or a person.
 	Spins int `cbor:"9,keyasint,omitempty"`
-	// Last is its latest output, and Error the latest failure that it caught.
+	// Last is its latest output, unless a step has since failed or been skipped by hand.
+	// Error is the latest failure that it caught.
 	Last  Ref `cbor:"10,keyasint,omitzero"`
 	Error Ref `cbor:"11,keyasint,omitzero"`
 	// Halted is true when an ancestor is about to drop it.
