@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -158,7 +159,7 @@ func operationRoutes[Body operand](s *Server, op core.Operation, summary string)
 			if err != nil {
 				return Report{}, err
 			}
-			in.live = op == core.OpMigrate
+			in.live = !op.AppliesToEnded()
 			return s.operateMany(ctx, message, versionIn(in.Body), in.RunFilter, in.Paging, in.OrDryRun)
 		})
 }
@@ -187,6 +188,9 @@ func (s *Server) operateMany(ctx context.Context, message core.Operate, version 
 		return report, problemf(http.StatusUnprocessableEntity, "each definition counts its own versions, so choose the runs by name")
 	}
 	runs, next, err := s.findRuns(ctx, filter, paging)
+	if filter.Status == "" { // Of the runs that have ended, only notifications take any operation.
+		runs = slices.DeleteFunc(runs, func(run *core.Run) bool { return run.Status.Final() && run.Kind != program.NotificationKind })
+	}
 	if report.Next, report.DryRun = next, how.DryRun; err != nil || len(runs) == 0 {
 		return report, err
 	}

@@ -67,17 +67,21 @@ func TestBulkOperations(t *testing.T) {
 		c.refused(422, "query.key", "POST runs/cancel?name=ask&key=", "")
 		c.refused(422, "query.kye", "POST runs/cancel?name=ask&kye=1", "")
 
-		var done, refused []string
+		c.await(ids[0], "succeeded")
+		for _, verb := range []string{"retry", "skip", "pause", "resume", "approve", "migrate", "ack", "resend"} {
+			line := "POST runs/" + verb + "?name=ask&key=0"
+			c.equal(ok[api.Report](c, line, ""), api.NewReport())
+			c.equal(len(ok[api.Report](c, line+"&status=succeeded", "").Refused), 1)
+		}
+
+		var done []string
 		for cursor, pages := api.Cursor(""), 0; pages == 0 || cursor != ""; pages++ {
 			report := ok[api.Report](c, "POST runs/cancel?name=ask&limit=2&cursor="+string(cursor), "")
-			c.equal(len(report.Done)+len(report.Refused), min(2, 5-2*pages))
+			c.equal([]int{len(report.Done), len(report.Refused)}, []int{min(2, 4-2*pages), 0})
 			done, cursor = append(done, report.Done...), report.Next
-			for _, r := range report.Refused {
-				refused = append(refused, r.ID)
-			}
 		}
 		slices.Reverse(done)
-		c.equal([][]string{refused, done}, [][]string{ids[:1], ids[1:]})
+		c.equal(done, ids[1:])
 		c.equal(len(ok[api.List[api.Run]](c, "GET runs?status=cancelled", "").Items), 4)
 	})
 }

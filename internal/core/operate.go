@@ -24,6 +24,11 @@ var operations = map[Operation]struct {
 	OpResend:  {Statuses, (*runner).resend},
 }
 
+// AppliesToEnded reports whether the operation is allowed on any run that has ended.
+func (op Operation) AppliesToEnded() bool {
+	return slices.ContainsFunc(operations[op].from, Status.Final)
+}
+
 func (m Operate) apply(tx *tx) {
 	operation, ok := operations[m.Op]
 	run := get[*Run](tx, RunKey(m.Run))
