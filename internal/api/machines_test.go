@@ -186,6 +186,11 @@ func TestListsCountsAndImport(t *testing.T) {
 		c.equal(report.String(), "2 imported, 0 there already, 3 refused")
 		c.equal(ok[api.Imported](c, "POST imports/machines/order", file).String(), "0 imported, 2 there already, 3 refused")
 
+		for _, key := range []string{"K6 ", "\tK6", "K6\u00a0"} {
+			refusal := ok[api.Imported](c, "POST imports/machines/order", fmt.Sprintf(`{"key": %q, "type": "create"}`, key)).Refusals[0]
+			c.equal([]any{refusal.Line, refusal.Reason}, []any{1, fmt.Sprintf("key: %q has white space around it: remove that", key)})
+		}
+
 		c.move("3", "create", "pay")
 		c.move("4", "create", "stall")
 		c.move("5", "create", "pay", "ship")

@@ -9,6 +9,7 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -73,6 +74,9 @@ func readEntity(json []byte, limits core.Limits) (core.Fire, error) {
 	text, err := expr.Key(scalar(key))
 	if err != nil {
 		return core.Fire{}, within("key", err)
+	}
+	if strings.TrimSpace(text) != text {
+		return core.Fire{}, invalid("key: %.80q has white space around it: remove that", text)
 	}
 	written := text
 	if !opensWith(key, '"') && bytes.ContainsAny(key, "eE") { // Spelled out, it no longer shows that digits are lost.
