@@ -127,15 +127,16 @@ func (in *entitiesInput) filter(machine *program.Machine) (store.EntityFilter, e
 	filter := store.EntityFilter{Machine: machine.Name}
 	audience, view, _ := strings.Cut(in.View, ":")
 	inView := func(state *program.State) bool { return in.View == "" || view != "" && state.View(audience) == view }
+	within := stateNamed(machine, in.State)
 	switch {
-	case in.State != "" && machine.States[in.State] == nil:
+	case in.State != "" && within == nil:
 		return filter, problemf(http.StatusUnprocessableEntity, "%s has no state %.80q: use one of %s",
 			machine.Name, in.State, strings.Join(stateNames(machine), ", "))
 	case !slices.ContainsFunc(withChildren(machine.Top), inView):
 		return filter, problemf(http.StatusUnprocessableEntity, "%s has no view %.80q: %s", machine.Name, in.View, hintAtViews(machine))
 	}
 	for stored := range machine.States {
-		if state := core.In(machine, stored); inView(state) && (in.State == "" || state.Within(machine.States[in.State])) {
+		if state := core.In(machine, stored); inView(state) && (in.State == "" || state.Within(within)) {
 			filter.States = append(filter.States, stored)
 		}
 	}
@@ -143,6 +144,16 @@ func (in *entitiesInput) filter(machine *program.Machine) (store.EntityFilter, e
 		filter.Overdue = new(in.Overdue == "true")
 	}
 	return filter, nil
+}
+
+// stateNamed finds a state by its name, or by its path as lists print it. It returns nil if there is none.
+func stateNamed(machine *program.Machine, name string) *program.State {
+	for _, state := range withChildren(machine.Top) {
+		if strings.Join(state.Path(), "/") == name {
+			return state
+		}
+	}
+	return machine.States[name]
 }
 
 func hintAtViews(machine *program.Machine) string {

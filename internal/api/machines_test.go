@@ -201,7 +201,7 @@ func TestListsCountsAndImport(t *testing.T) {
 
 		for query, want := range map[string]string{
 			"": "654321", "state=paid": "6531", "state=sent": "651", "view=finance:unsettled": "6531", "state=picking&view=buyer:已发货": "",
-			"overdue=true": "4", "overdue=false": "65321", "state=closed": "",
+			"overdue=true": "4", "overdue=false": "65321", "state=closed": "", "state=paid/sent": "651",
 		} {
 			got, cursor := "", api.Cursor("")
 			for more := true; more; more = cursor != "" {
@@ -211,6 +211,7 @@ func TestListsCountsAndImport(t *testing.T) {
 			c.equal(query+": "+got, query+": "+want)
 		}
 		c.refused(422, "use one of unpaid", "GET machines/order?state=lost", "")
+		c.refused(422, "use one of unpaid", "GET machines/order?state=unpaid/sent", "")
 		c.refused(422, "use one of buyer:已发货, finance:unsettled", "GET machines/order?view=finance", "")
 		c.equal(ok[api.List[api.Machine]](c, "GET machines", "").Items[0].States[1:4], []string{"paid", "picking", "sent"})
 
