@@ -16,8 +16,9 @@ func (f *frame) compare(a, b any) (int, error) {
 	if x, y, ok := both[Number](a, b); ok {
 		return x.compare(y)
 	}
-	if x, y, ok := both[string](a, b); ok {
-		return f.orderStrings(x, y)
+	if pair := []any{a, b}; allStrings(pair) {
+		order, err := f.orderOfStrings(pair)
+		return order.compare(pair, 0, 1), err
 	}
 	if x, y, ok := both[time.Time](a, b); ok {
 		return x.Compare(y), nil
@@ -123,8 +124,26 @@ func (f *frame) in(a, b any) (any, error) {
 	return nil, errKinds
 }
 
+// A keyOrder compares the keys of a list by position.
+type keyOrder struct {
+	keys    []any
+	strings bool
+	stringOrder
+}
+
+func (f *frame) orderOf(keys []any) (o keyOrder, err error) {
+	if o.keys, o.strings = keys, allStrings(keys); o.strings {
+		o.stringOrder, err = f.orderOfStrings(keys)
+	}
+	return o, err
+}
+
 // order is compare for a function, which has no operands to name.
-func (f *frame) order(a, b any) (int, error) {
+func (f *frame) order(o keyOrder, i, j int) (int, error) {
+	a, b := o.keys[i], o.keys[j]
+	if o.strings {
+		return o.compare(o.keys, i, j), f.spend(cost(a) + cost(b))
+	}
 	order, err := f.compare(a, b)
 	if errors.Is(err, errKinds) {
 		err = cannotCompare(a, b)
@@ -148,13 +167,17 @@ func (f *frame) sorted(items, keys []any, direction any) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	by, err := f.orderOf(keys)
+	if err != nil {
+		return nil, err
+	}
 	positions := make([]int, len(items))
 	for i := range positions {
 		positions[i] = i
 	}
 	slices.SortFunc(positions, func(i, j int) (order int) {
 		if err == nil {
-			order, err = f.order(keys[i], keys[j])
+			order, err = f.order(by, i, j)
 		}
 		return cmp.Or(sign*order, i-j)
 	})

@@ -1,34 +1,78 @@
 package expr
 
 import (
-	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 )
 
-// orderStrings orders two strings by time if both spell one, and otherwise as text.
-func (f *frame) orderStrings(x, y string) (int, error) {
-	if !mayBeTime(x) || !mayBeTime(y) || spelledAlike(x, y) {
-		return cmp.Compare(x, y), nil
+// timesOf reads strings as times. It gives nil if their text is to decide: when one is no time, or all are spelled alike.
+func (f *frame) timesOf(texts []any) ([]time.Time, error) {
+	if !holdsUnlikeTimes(texts) {
+		return nil, nil
 	}
-	if err := f.spend(timeCost(x) + timeCost(y)); err != nil {
-		return 0, err
+	times, all := make([]time.Time, len(texts)), true
+	var zoned, zoneless string
+	for i, v := range texts {
+		text, form := v.(string), notTime
+		if mayBeTime(text) {
+			if err := f.spend(timeCost(text)); err != nil {
+				return nil, err
+			}
+			// Times with no offset are taken to share a zone, and then any will do.
+			times[i], form = scanTime(text, time.UTC)
+			if form == zonedTime {
+				zoned = text
+			} else if form == localTime || hasAbbreviatedZone(text) {
+				zoneless = text
+			}
+		}
+		all = all && form != notTime
 	}
-	// Two times with no offset are taken to share a zone, and then any will do.
-	a, formA := scanTime(x, time.UTC)
-	b, formB := scanTime(y, time.UTC)
-	switch {
-	case formA == formB && formA != notTime:
-		return a.Compare(b), nil
-	case formA != zonedTime && formB != zonedTime:
-		return cmp.Compare(x, y), nil
-	case formA != zonedTime:
-		x, y = y, x
+	if zoned != "" && zoneless != "" {
+		_, why := Time(zoneless)
+		return nil, fmt.Errorf("cannot tell which comes first, as %q is a time, but %w", brief(zoned), why)
 	}
-	_, why := Time(y)
-	return 0, fmt.Errorf("cannot tell which comes first, as %q is a time, but %w", brief(x), why)
+	if !all {
+		return nil, nil
+	}
+	return times, nil
+}
+
+// holdsUnlikeTimes reports whether two of the strings may be times that their text would misorder.
+func holdsUnlikeTimes(texts []any) bool {
+	first := ""
+	for _, v := range texts {
+		switch text := v.(string); {
+		case !mayBeTime(text):
+		case first == "":
+			first = text
+		case !spelledAlike(first, text):
+			return true
+		}
+	}
+	return false
+}
+
+// No abbreviation starts with Z, which is a zone by itself.
+var zoneAbbreviation = regexp.MustCompile(`(?i)[A-Y][A-Z]{1,4}([+-][\d:]+)?$`)
+
+// hasAbbreviatedZone reports whether s is a time followed by something like CST or GMT+8.
+func hasAbbreviatedZone(s string) bool {
+	s = brief(strings.TrimSpace(s))
+	at := zoneAbbreviation.FindStringIndex(s)
+	return at != nil && IsZoneless(s[:at[0]])
+}
+
+// IsZoneless reports whether s spells a date or a time with neither Z nor an offset.
+func IsZoneless(s string) bool {
+	if !mayBeTime(s) {
+		return false
+	}
+	_, form := scanTime(s, time.UTC)
+	return form == localTime
 }
 
 // timeShapes has the beginnings of localLayouts, with 0 for a digit and ? for any byte.

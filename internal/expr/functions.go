@@ -126,17 +126,21 @@ func overItems(apply func(*frame, []any) (any, error)) func(*frame, arguments) (
 
 func extreme(sign int) func(*frame, arguments) (any, error) {
 	return overItems(func(f *frame, items []any) (any, error) {
-		best := items[0]
-		for _, item := range items {
-			order, err := f.order(item, best)
+		by, err := f.orderOf(items)
+		if err != nil {
+			return nil, err
+		}
+		best := 0
+		for i := range items {
+			order, err := f.order(by, i, best)
 			if err != nil {
 				return nil, err
 			}
 			if order == sign {
-				best = item
+				best = i
 			}
 		}
-		return best, nil
+		return items[best], nil
 	})
 }
 
