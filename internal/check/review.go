@@ -39,7 +39,7 @@ func (s *surroundings) review(d draft) spec.Problems {
 		}
 	}
 	d.unit.QuotedNumbers(s.catalog.Vars, func(at spec.Pos, name, number string) {
-		r.Add(at, quotedNumber, fmt.Sprintf("%s is the string %q, so this fails on a number, and compares a string letter by letter", name, number),
+		r.Add(at, quotedNumber, fmt.Sprintf("%s is the string %q, so this fails if the other side is a number", name, number),
 			"write "+number+" without quotes in the vars")
 	})
 	d.unit.OwnOutputs(func(at spec.Pos, step string) {

@@ -146,7 +146,7 @@ func (l *linker) varFix(m expr.Mismatch) string {
 }
 
 // QuotedNumbers calls found for each var that holds a number in quotes, where the unit orders it
-// against a field of unknown type. That fails if the field is a number, and sorts as text if not.
+// against a field of unknown type. That fails if the field is a number.
 func (u *Unit) QuotedNumbers(vars map[string]any, found func(at spec.Pos, name, number string)) {
 	for _, use := range u.varUses {
 		known := use.types(u, vars)

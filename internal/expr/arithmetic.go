@@ -2,6 +2,7 @@ package expr
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/cockroachdb/apd/v3"
@@ -13,6 +14,9 @@ func (f *frame) arithmetic(op string, a, b any) (any, error) {
 		return f.calculate(op, x, y)
 	}
 	if x, y, ok := both[string](a, b); ok && op == "+" {
+		if areAmounts(x, y) {
+			return nil, fmt.Errorf("%q and %q are numbers in strings; add them with float(a) + float(b), or join them with join([a, b])", brief(x), brief(y))
+		}
 		if err := f.spendText(1, len(x)+len(y)); err != nil {
 			return nil, err
 		}

@@ -40,7 +40,7 @@ func (f *frame) equal(a, b any, depth int) (bool, error) {
 	if x, y, ok := both[bool](a, b); ok {
 		return x == y, f.spend(1)
 	}
-	if x, y, ok := both[string](a, b); ok { // As text even if they spell times, as keys are.
+	if x, y, ok := both[string](a, b); ok { // As text even if they spell times or numbers, as keys are.
 		return x == y, f.spend(cost(a) + cost(b))
 	}
 	if x, y, ok := both[[]any](a, b); ok {
