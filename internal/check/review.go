@@ -42,6 +42,10 @@ func (s *surroundings) review(d draft) spec.Problems {
 		r.Add(at, quotedNumber, fmt.Sprintf("%s is the string %q, so this fails if the other side is a number", name, number),
 			"write "+number+" without quotes in the vars")
 	})
+	d.unit.ZonelessBounds(s.catalog.Vars, func(at spec.Pos, text string) {
+		r.Add(at, zonelessTime, fmt.Sprintf("%q has no time zone, so this fails whenever the other side has one", text),
+			"write a full time with its offset, such as 2027-01-01T00:00:00+08:00; if the other side never has a zone, add # "+directive+" "+zonelessTime)
+	})
 	d.unit.OwnOutputs(func(at spec.Pos, step string) {
 		r.Add(at, undoNeedsOutput, fmt.Sprintf("this undo also runs when the outcome of %s is unknown, as after a timeout or a 500, and then fails for want of its output", spec.Quote(step)),
 			"name what to undo by something that the step sent, such as its idempotency_key, or give a default with ??")

@@ -20,11 +20,12 @@ const (
 	unboundEvent     = "unbound-event"
 	missingView      = "missing-view"
 	quotedNumber     = "quoted-number"
+	zonelessTime     = "zoneless-time"
 	undoNeedsOutput  = "undo-needs-output"
 	unknownCode      = "unknown-code"
 )
 
-var silenceable = []string{unreachableStep, unreachableState, deadEnd, noDeadline, noCatchAll, hiddenRow, hiddenRule, unboundEvent, missingView, quotedNumber, undoNeedsOutput}
+var silenceable = []string{unreachableStep, unreachableState, deadEnd, noDeadline, noCatchAll, hiddenRow, hiddenRule, unboundEvent, missingView, quotedNumber, zonelessTime, undoNeedsOutput}
 
 const directive = "baton:ignore"
 

@@ -71,6 +71,7 @@ func (c *compiler) syntaxError(n *spec.Node, err error) {
 func (c *compiler) note(n *spec.Node, reads []expr.Read, exprs ...*expr.Expr) {
 	for _, e := range exprs {
 		c.noteNeeds(n, e)
+		c.noteBounds(n, e)
 		c.checkLiterals(n, e)
 		c.typed = append(c.typed, typed{node: n, expr: e})
 	}
@@ -94,13 +95,18 @@ func (c *compiler) checkLiterals(n *spec.Node, e *expr.Expr) {
 		return
 	}
 	for _, bad := range e.BadLiterals() {
-		pos := n.PosAt(max(strings.Index(n.Text, e.Source()), 0) + bad.Offset)
+		pos := posIn(n, e, bad.Offset)
 		if layout, ok := errors.AsType[*expr.LayoutError](bad.Err); ok {
 			c.Add(pos, "layout", layout.Problem(), layout.Fix())
 		} else {
 			c.Add(pos, "expression", bad.Err.Error(), "")
 		}
 	}
+}
+
+// posIn finds an offset of an expression in the value that holds it.
+func posIn(n *spec.Node, e *expr.Expr, offset int) spec.Pos {
+	return n.PosAt(max(strings.Index(n.Text, e.Source()), 0) + offset)
 }
 
 // constant checks a template now, if no run can change its value. One that vars decide is left to the linker.

@@ -40,6 +40,8 @@ type Unit struct {
 	guard mention
 	// ownOutputs holds the reads by which an undo needs the output of its own call.
 	ownOutputs []mention
+	// bounds holds the literals and vars against which fields are ordered.
+	bounds []bound
 	// input is the schema of its payload, or nil.
 	input *input
 	// restored says that it was accepted once, and is spared the proofs.
