@@ -48,7 +48,7 @@ func (s *surroundings) review(d draft) spec.Problems {
 	})
 	d.unit.OwnOutputs(func(at spec.Pos, step string) {
 		r.Add(at, undoNeedsOutput, fmt.Sprintf("this undo also runs when the outcome of %s is unknown, as after a timeout or a 500, and then fails for want of its output", spec.Quote(step)),
-			"name what to undo by something that the step sent, such as its idempotency_key, or give a default with ??")
+			"name what to undo by something that the step sent, such as the expression in its idempotency_key, or give a default with ??")
 	})
 	return r.Problems
 }

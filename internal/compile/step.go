@@ -253,5 +253,6 @@ func (c *flowCompiler) each(doc *spec.Step, step *program.Step, at place) progra
 	}
 	op := &program.Each{Items: c.exprOf("array", doc.Each, at.scope), Concurrency: doc.Concurrency.Or(1)}
 	op.Start = c.list(doc.Steps, place{within: step, scope: at.scope.With(expr.Item, expr.Index), concurrent: at.concurrent || op.Concurrency > 1})
+	c.checkItemKeys(doc, step)
 	return op
 }
