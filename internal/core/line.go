@@ -61,11 +61,39 @@ func (r *runner) admit() {
 	}
 }
 
-func (r *runner) overlap() program.Overlap {
+// realign gives a migrated run the places that its new version asks for, and takes away the others.
+// A run that is under way cannot be held back, so it becomes a holder even of a full line.
+func (r *runner) realign() {
+	queued, failed := r.InLine(), r.Status == Failed
+	switch overlap := r.overlap(); {
+	case overlap == program.Allow || overlap == program.Skip && failed:
+		r.releaseKey()
+	case r.KeyPlace != outside:
+	case queued:
+		if r.KeyPlace = r.enter(r.keyLine(), r.ID, 1); r.KeyPlace.waiting() {
+			r.releaseSlot() // It could otherwise take the slot that its key's holder needs.
+		}
+	case !failed || get[*Line](r.tx, r.keyLine()) == nil: // A failed run whose key is taken queues when it is retried.
+		r.KeyPlace = r.barge(r.keyLine(), r.ID)
+	}
+	if r.slots() == 0 {
+		r.releaseSlot()
+	} else if r.SlotPlace == outside && !queued && !failed {
+		r.SlotPlace = r.barge(slotLine(r.Name), r.ID)
+	}
+	if queued {
+		r.admit()
+		r.noteAdmission()
+	}
+}
+
+func (r *runner) overlap() program.Overlap { return r.overlapIn(r.flow("")) }
+
+func (r *Run) overlapIn(flow *program.Flow) program.Overlap {
 	if r.Telling.Resent {
 		return program.Allow
 	}
-	return r.flow("").Overlap
+	return flow.Overlap
 }
 
 // slots follows the latest version, since the limit is on all runs of the flow.
@@ -119,6 +147,13 @@ func (r *runner) noteAdmission() {
 
 func (tx *tx) enter(key Key, run ID, limit int) Place {
 	return edit[Line](tx, key).enter(tx, key, run, limit)
+}
+
+// barge makes a run a holder, whatever the line's limit and whoever waits.
+func (tx *tx) barge(key Key, run ID) Place {
+	line := edit[Line](tx, key)
+	line.Holders = append(line.Holders, run)
+	return holding
 }
 
 // exit takes a run out of a line, and reports whether it was in it.

@@ -2,6 +2,7 @@ package core
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -38,8 +39,8 @@ func (r *runner) migrate(m Operate) {
 			r.refuse(Conflict, "run %s cannot move to version %d: %v", r.ID, flow.Version, err)
 		}
 	}
-	if key := r.keyAt(revision); key != r.Key {
-		r.refuse(Conflict, "run %s cannot move to version %d: its key is %s and would be %s, so it would take the events of another", r.ID, flow.Version, r.Key, key)
+	if err := r.keyFits(flow, revision); err != nil {
+		r.refuse(Conflict, "run %s cannot move to version %d: %v", r.ID, flow.Version, err)
 	}
 
 	entries := get[*Page](r.tx, PageKey(r.ID, r.Pages)).Entries
@@ -68,17 +69,38 @@ func (r *runner) migrate(m Operate) {
 			t.Wait, t.Due = Ready, 0
 		}
 	}
+	r.realign()
 	if r.Key != "" && (r.Listening() || len(flow.Listens) > 0) {
 		r.checkMail()
 	}
 }
 
-// keyAt returns the key by which another revision would lead events to the run. It is the
-// run's own unless a new expression or new vars give another: one that gives none is for newer events.
-func (r *runner) keyAt(revision int64) string {
-	old := r.catalogAt(r.Kind, r.Name, r.Revision).Flow(r.Kind, r.Name, 0)
+// keyFits checks that the run's key, which it keeps, serves for all that another revision does by key.
+func (r *runner) keyFits(flow *program.Flow, revision int64) error {
+	lined := r.overlapIn(flow) != program.Allow
+	if lined && r.Key == "" {
+		return errors.New("it began without a key, which overlap needs")
+	}
 	next := r.catalogAt(r.Kind, r.Name, revision).Flow(r.Kind, r.Name, 0)
-	if r.Key == "" || old == nil || next == nil || next.Key == nil || !r.Listening() && len(next.Listens) == 0 {
+	listens := r.Listening() || next != nil && len(next.Listens) > 0
+	if !listens && !lined {
+		return nil
+	}
+	switch key := r.keyAt(next, revision); {
+	case key == r.Key:
+		return nil
+	case listens:
+		return fmt.Errorf("its key is %s and would be %s, so it would take the events of another", r.Key, key)
+	default:
+		return fmt.Errorf("its key is %s and would be %s, so overlap would compare it with the wrong runs", r.Key, key)
+	}
+}
+
+// keyAt returns the key that another revision would give the run. It is the
+// run's own unless a new expression or new vars give another: one that gives none is for newer events.
+func (r *runner) keyAt(next *program.Flow, revision int64) string {
+	old := r.catalogAt(r.Kind, r.Name, r.Revision).Flow(r.Kind, r.Name, 0)
+	if r.Key == "" || old == nil || next == nil || next.Key == nil {
 		return r.Key
 	}
 	readsVars := slices.ContainsFunc(next.Key.Reads(), func(read expr.Read) bool { return read.Root == expr.Vars })
