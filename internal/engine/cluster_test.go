@@ -59,6 +59,23 @@ func TestAWaitAndItsEventMeetAcrossNodes(t *testing.T) {
 	a.await(core.Succeeded, runs...)
 }
 
+func TestALentCallFitsTheSchemaSavedOnAnotherNode(t *testing.T) {
+	dsn := testenv.Postgres(t)
+	a, b := startNode(t, dsn, nil), startNode(t, dsn, nil)
+	a.define(`{kind: action, name: greet}`)
+	a.define(`{kind: flow, name: f, on: go, steps: [{id: a, do: greet, with: {name: x}}]}`)
+	runs := b.send(event("go", "", ""))
+	a.define(`{kind: action, name: greet, with: {type: object, required: [who]}}`)
+
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	tasks, _, err := b.Work(ctx, engine.Work{Action: "greet", Max: 1, Lease: patience, Until: ctx.Done()})
+	if err != nil || len(tasks) != 0 {
+		t.Fatalf("the worker got %+v, %v", tasks, err)
+	}
+	b.await(core.Failed, runs...)
+}
+
 func TestADeadNodesCallIsTakenOver(t *testing.T) {
 	dsn := testenv.Postgres(t)
 	calls := make(chan string, 3)

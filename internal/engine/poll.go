@@ -74,6 +74,7 @@ func (b *batch) lend(offer core.Offer, lane *lane, from *job, entitled bool) {
 	if i >= 0 && !b.closing {
 		p := lane.polls[i]
 		p.room--
+		b.out.Revision = b.world.Catalog.Revision // The call is checked against its action's schema, which must be the latest.
 		b.claims = append(b.claims, &claim{Call: offer.Lend(b.ids.next(b.world.Now), p.lease), lane: lane, poll: p})
 	}
 }
