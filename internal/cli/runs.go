@@ -14,6 +14,7 @@ import (
 
 	"baton.example/baton/internal/api"
 	"baton.example/baton/internal/core"
+	"baton.example/baton/internal/program"
 )
 
 func (a *app) runs() *cobra.Command {
@@ -164,6 +165,13 @@ var holdUps = map[string]string{
 	api.HeldByOperator: ", for an operator",
 }
 
+func holdUp(wait api.Wait) string {
+	if wait.HeldBy == api.HeldByRoom && strings.HasPrefix(wait.Lane, program.ActionLane) {
+		return ", for a worker" // Its lane has only the room that workers ask for.
+	}
+	return holdUps[wait.HeldBy]
+}
+
 // waiting says what an unfinished run waits for.
 func waiting(run api.Run) string {
 	if run.BlockedBy != "" {
@@ -175,7 +183,7 @@ func waiting(run api.Run) string {
 		if wait.Step != "" {
 			text = core.StepName(wait.Flow, wait.Step, wait.Item) + ": " + text
 		}
-		text += holdUps[wait.HeldBy]
+		text += holdUp(wait)
 		if !wait.Until.IsZero() {
 			text += " until " + when(wait.Until)
 		}

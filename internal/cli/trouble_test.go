@@ -42,6 +42,8 @@ func TestTroubleIsExplained(t *testing.T) {
 	s.matches(out, `400.*answer: "no such SKU`)
 
 	s.prints(`Waiting: +a: lane \S+, for room\n`, "runs", "show", jsonOf[api.Accepted](s, "send", "slow").Runs[0])
+	s.exits(exitOK, "apply", s.write("idle.yaml", "{kind: action, name: idle}\n---\n{kind: flow, name: idle, on: idle, steps: [{id: a, do: idle}]}"))
+	s.prints(`Waiting: +a: lane action:idle, for a worker\n`, "runs", "show", jsonOf[api.Accepted](s, "send", "idle").Runs[0])
 	s.exits(exitOK, "send", "--file", s.write("dead.jsonl", strings.Repeat(`{"type": "dead"}`+"\n", 100)))
 	for deadline := time.Now().Add(30 * time.Second); !strings.Contains(out, "for its open breaker"); time.Sleep(100 * time.Millisecond) {
 		if out, _ = s.exits(exitOK, "runs", "list", "--name", "dead"); time.Now().After(deadline) {
