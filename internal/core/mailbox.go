@@ -172,7 +172,7 @@ func (d *delivery) toListeners() {
 		}
 		// A retired rule is not expected to understand today's events, nor one on trial everyone's.
 		if err != nil && l.Flow != nil && !l.OnTrial && !d.missed(consumer) {
-			d.miss(err, consumer)
+			d.miss(fmt.Errorf("version %d: %w", l.Flow.Version, err), consumer)
 		}
 	}
 }
