@@ -72,7 +72,7 @@ func (tx *tx) announce(eventType string, data map[string]any, cause Cause) {
 type delivery struct {
 	*tx
 	event *Event
-	// only narrows the consumers, in a replay.
+	// only narrows the consumers, in a replay and for Foresee.
 	only []Consumer
 	// to is the receivers of a notification, if its sender names them.
 	to any

@@ -74,6 +74,7 @@ func (b *batch) applyAll(jobs []*job) error {
 	var needs []core.Key
 	for _, j := range jobs {
 		j.replies, j.loaded = make([]Reply, 0, len(j.messages)), 0
+		needs = append(needs, j.foreseen...)
 		for _, message := range j.messages {
 			needs = core.Subjects(needs, message)
 		}

@@ -146,6 +146,11 @@ func (e *Engine) Stop(ctx context.Context) error {
 // first, they may still take effect.
 func (e *Engine) Do(ctx context.Context, messages ...core.Message) ([]Reply, error) {
 	request := &job{messages: messages, done: make(chan error, 1)}
+	// This is on the caller's goroutine, because there are many of those and one loop.
+	catalog, at := e.config.Catalogs.Current(), e.now()
+	for _, message := range messages {
+		request.foreseen = append(request.foreseen, core.Foresee(catalog, &e.config.Limits, at, message)...)
+	}
 	if err := e.inbox.addRequest(request); err != nil {
 		return nil, err
 	}

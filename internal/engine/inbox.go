@@ -27,6 +27,8 @@ type job struct {
 	done chan error
 	// ended is set if the message is a call's result.
 	ended *ended
+	// foreseen lists records that the messages are likely to read.
+	foreseen []core.Key
 	// loaded counts the leading messages whose records are known to be at hand.
 	loaded int
 }
