@@ -1,4 +1,4 @@
-LINT_VERSION := 2.15.0
+LINT_VERSION := 2.16.0
 LINT := $(CURDIR)/.tools/golangci-lint
 MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod))
 PACKAGES := ./...
@@ -45,9 +45,9 @@ console: $(NODE_MODULES)
 
 console-test: begin
 	@set -e; \
-	if ! node -e 'const [a, b] = process.versions.node.split("."); process.exit(+(a * 100 + +b < 2019))' 2>/dev/null || \
+	if ! node -e 'process.exit(+(parseInt(process.versions.node) < 26))' 2>/dev/null || \
 		! command -v npm >/dev/null; \
-	then echo "the console's checks and browser tests, which need Node.js 20.19 and npm" >>"$$BATON_TEST_SKIPS"; exit; fi; \
+	then echo "the console's checks and browser tests, which need Node.js 26 and npm" >>"$$BATON_TEST_SKIPS"; exit; fi; \
 	if ! $(MAKE) -s $(NODE_MODULES); \
 	then echo "the console's checks and browser tests, whose packages could not be installed" >>"$$BATON_TEST_SKIPS"; exit; fi; \
 	npm --prefix web run check; npm --prefix web test; \

@@ -1,18 +1,18 @@
 module baton.example/baton/bench
 
-go 1.26.8
+go 1.27.0
 
 require (
 	github.com/dbos-inc/dbos-transact-golang v1.9.0
 	github.com/dustin/go-humanize v1.1.0
-	github.com/jackc/pgx/v5 v5.13.0
+	github.com/jackc/pgx/v5 v5.14.1
 	github.com/rabbitmq/amqp091-go v1.17.0
 	github.com/restatedev/sdk-go v1.2.0
-	github.com/riverqueue/river v0.51.2
-	github.com/riverqueue/river/riverdriver/riverpgxv5 v0.51.2
-	go.temporal.io/api v1.64.3
-	go.temporal.io/sdk v1.51.0
-	golang.org/x/sys v0.50.0
+	github.com/riverqueue/river v0.52.0
+	github.com/riverqueue/river/riverdriver/riverpgxv5 v0.52.0
+	go.temporal.io/api v1.64.6
+	go.temporal.io/sdk v1.53.0
+	golang.org/x/sys v0.51.0
 )
 
 require (
@@ -33,11 +33,11 @@ require (
 	github.com/jackc/puddle/v2 v2.2.4 // indirect
 	github.com/mr-tron/base58 v1.2.0 // indirect
 	github.com/nexus-rpc/nexus-proto-annotations v0.1.0 // indirect
-	github.com/nexus-rpc/sdk-go v0.7.0 // indirect
+	github.com/nexus-rpc/sdk-go v0.8.0 // indirect
 	github.com/pb33f/ordered-map/v2 v2.3.1 // indirect
-	github.com/riverqueue/river/riverdriver v0.51.2 // indirect
-	github.com/riverqueue/river/rivershared v0.51.2 // indirect
-	github.com/riverqueue/river/rivertype v0.51.2 // indirect
+	github.com/riverqueue/river/riverdriver v0.52.0 // indirect
+	github.com/riverqueue/river/rivershared v0.52.0 // indirect
+	github.com/riverqueue/river/rivertype v0.52.0 // indirect
 	github.com/robfig/cron v1.2.0 // indirect
 	github.com/robfig/cron/v3 v3.0.1 // indirect
 	github.com/stretchr/objx v0.5.3 // indirect

@@ -39,7 +39,7 @@ func (a *app) readEnvironment(flags *pflag.FlagSet) (err error) {
 		for _, name := range flag.Annotations[variableAnnotation] {
 			if value := strings.TrimSpace(a.Getenv(name)); value != "" && !flag.Changed {
 				if invalid := flags.Set(flag.Name, value); invalid != nil {
-					err = errors.Join(err, fmt.Errorf("%s: %w", name, plainFlagError(invalid)))
+					err = errors.Join(err, fmt.Errorf("%s: %w", name, invalid))
 				}
 			}
 		}
@@ -146,17 +146,4 @@ func (p *percent) Set(text string) error {
 	}
 	*p = percent(n)
 	return nil
-}
-
-// plainFlagError says what a flag takes, where pflag would name the Go function that could not read it.
-func plainFlagError(err error) error {
-	cause, ok := errors.AsType[*strconv.NumError](err)
-	if !ok {
-		return err
-	}
-	advice := "give a whole number"
-	if cause.Func == "ParseBool" {
-		advice = "give true or false"
-	}
-	return errors.New(strings.Replace(err.Error(), cause.Error(), advice, 1))
 }

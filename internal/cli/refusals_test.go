@@ -72,8 +72,8 @@ func TestAFilterThatMissesIsNoSuccess(t *testing.T) {
 func TestAnErrorSpeaksOfWhatWasTyped(t *testing.T) {
 	s := newShell(t)
 	s.fails(exitUsage, `"ten" for "--canary" flag: give a whole percentage`, "apply", "--canary", "ten", "f.yaml")
-	s.fails(exitUsage, `"v2" for "--version" flag: give a whole number\n`, "runs", "list", "--version", "v2")
-	s.fails(exitUsage, `"yes" for "--dry-run" flag: give true or false\n`, "apply", "--dry-run=yes", "f.yaml")
+	s.fails(exitUsage, `"v2" for "--version" flag: must be an integer\n`, "runs", "list", "--version", "v2")
+	s.fails(exitUsage, `"yes" for "--dry-run" flag: must be true or false\n`, "apply", "--dry-run=yes", "f.yaml")
 	file := filepath.Join(s.dir, "nodir", "b.db")
 	s.fails(exitFailed, "^baton: cannot write "+regexp.QuoteMeta(file)+`: [^/\\]+$`, "backup", file)
 }

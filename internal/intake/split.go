@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"sync"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
 
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/expr"

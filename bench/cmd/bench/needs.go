@@ -14,7 +14,7 @@ import (
 	"baton.example/baton/bench/harness"
 )
 
-const restateVersion = "1.7.12"
+const restateVersion = "1.8.1"
 
 // need is a server that some jobs cannot do without.
 type need struct {
