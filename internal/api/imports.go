@@ -58,7 +58,7 @@ func (s *Server) importEntities(r *http.Request, caller auth.Caller) (any, error
 func importLines[M core.Message](
 	ctx context.Context, s *Server, act core.Audit, lines iter.Seq2[intake.Line[M], error], complete func(*M) (size int),
 ) (Imported, error) {
-	job := importer{Server: s, Imported: Imported{Refusals: []RefusedLine{}}}
+	job := importer{Server: s, Refusals: []RefusedLine{}}
 	var err, unreadable error
 	for line, failure := range lines {
 		if unreadable = failure; failure != nil {

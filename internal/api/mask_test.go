@@ -66,7 +66,7 @@ func storeRawLetters(t *testing.T, dsn string, bodies ...string) {
 		letter := &core.DeadLetter{ID: core.FirstID(core.TimeOf(time.Now())) + core.ID(i), Raw: &core.RawMessage{
 			Envelope: []byte(`{"headers": {"phone": "13600136333"}}`), Body: []byte(body),
 		}}
-		batch.Writes = append(batch.Writes, engine.Write{Check: engine.Check{Key: core.DeadLetterKey(letter.ID)}, Record: letter, Body: core.Marshal(letter)})
+		batch.Writes = append(batch.Writes, engine.Write{Key: core.DeadLetterKey(letter.ID), Record: letter, Body: core.Marshal(letter)})
 	}
 	if err := db.Commit(t.Context(), batch); err != nil {
 		t.Fatal(err)

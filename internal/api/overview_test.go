@@ -71,7 +71,7 @@ func TestOverviewShowsWhatNeedsAPerson(t *testing.T) {
 		c.equal(o.Total, api.Activity{Started: 12, Succeeded: 3, Failed: 7, Events: 10, Duplicates: 1, DeadLetters: 1})
 		c.equal(len(o.Series), 61)
 		one := ok[api.Overview](c, "GET overview?name=doomed&since=7d", "")
-		c.equal(one.Definitions, []api.DefinitionActivity{{Kind: "flow", Name: "doomed", Activity: api.Activity{Started: 7, Failed: 7}}})
+		c.equal(one.Definitions, []api.DefinitionActivity{{Kind: "flow", Name: "doomed", Started: 7, Failed: 7}})
 
 		listed := func(query string) int { return len(ok[api.List[api.Run]](c, "GET runs?"+query, "").Items) }
 		c.equal([]int{listed("status=waiting"), listed("awaits=approval&key=1"), listed("awaits=ack"), listed("awaits=ack&status=failed")}, []int{2, 1, 1, 0})

@@ -43,7 +43,7 @@ type Fault struct {
 func (f Fault) String() string {
 	switch {
 	case f.Line > 0:
-		return spec.Problem{Pos: spec.Pos{File: f.File, Line: f.Line, Column: f.Column}, Message: f.Message, Hint: f.Hint}.String()
+		return spec.Problem{File: f.File, Line: f.Line, Column: f.Column, Message: f.Message, Hint: f.Hint}.String()
 	case f.Location != "":
 		return f.Location + ": " + f.Message
 	}

@@ -197,7 +197,7 @@ func (q *inquiry) entity(ctx context.Context, e *core.Entity) error {
 		return nil
 	}
 	q.entities[e.ID], q.story.Entities = true, append(q.story.Entities, machineEntityOf(machine, e))
-	moves, _, err := q.moves(ctx, e, HistoryPaging{Paging: Paging{Limit: storyEach + 1}, Newest: true})
+	moves, _, err := q.moves(ctx, e, HistoryPaging{Limit: storyEach + 1, Newest: true})
 	slices.Reverse(moves)
 	for _, move := range slices.Backward(firstOf(q, moves)) {
 		move.Set = nil

@@ -81,7 +81,7 @@ func (r *rig) define(typ string, given settings) {
 	for name, value := range given {
 		fields[name] = must(expr.ParseText(value, expr.ScopeOf(expr.Vars, expr.Secrets)))
 	}
-	channel := &program.Channel{Header: program.Header{Name: "c"}, Type: typ, Settings: expr.Object(fields)}
+	channel := &program.Channel{Name: "c", Type: typ, Settings: expr.Object(fields)}
 	r.catalog = &program.Catalog{Channels: map[string]*program.Channel{"c": channel}}
 }
 

@@ -211,7 +211,7 @@ func TestABusyServerIsAskedAgain(t *testing.T) {
 
 func TestTablesLineUp(t *testing.T) {
 	var out strings.Builder
-	(&app{System: System{Out: &out}}).table(row{"KEY", "STATUS"}, row{"订单七", "failed"}, row{"\x1b[2J\n", "ok"})
+	(&app{Out: &out}).table(row{"KEY", "STATUS"}, row{"订单七", "failed"}, row{"\x1b[2J\n", "ok"})
 	const want = `KEY          STATUS
 订单七       failed
 \u001b[2J\n  ok
@@ -226,9 +226,9 @@ func TestNoTextDrivesTheTerminal(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.StringOf(nasty).Draw(t, "text")
 		var table, script strings.Builder
-		(&app{System: System{Out: &table}}).table(row{text, text})
+		(&app{Out: &table}).table(row{text, text})
 		var back string
-		err := (&app{System: System{Out: &script}, json: true}).print(text, nil)
+		err := (&app{Out: &script, json: true}).print(text, nil)
 		if err != nil || json.Unmarshal([]byte(script.String()), &back) != nil || back != text {
 			t.Fatalf("--json wrote %q as %s", text, &script)
 		}

@@ -38,7 +38,7 @@ func (a *app) serve() *cobra.Command {
 
 // server returns a command with the flags of a server, which describe completes.
 func (a *app) server(run func(context.Context, *settings) error, describe func(*cobra.Command, *settings)) *cobra.Command {
-	s := &settings{Options: baton.Options{Limits: baton.DefaultLimits()}, stopTimeout: 15 * time.Second}
+	s := &settings{Limits: baton.DefaultLimits(), stopTimeout: 15 * time.Second}
 	cmd := &cobra.Command{
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {

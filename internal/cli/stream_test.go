@@ -30,13 +30,13 @@ func TestJSONInPartsIsThatOfTheWhole(t *testing.T) {
 	for _, parts := range [][][]string{{{}}, {{"a"}}, {{}, {"a", "<\u202e]"}, {}, {"c"}}} {
 		var got, want strings.Builder
 		whole := api.List[string]{Items: []string{}, Next: "7"}
-		err := printPages(&app{System: System{Out: &got}}, func(yield func(api.List[string], error) bool) {
+		err := printPages(&app{Out: &got}, func(yield func(api.List[string], error) bool) {
 			for _, items := range parts {
 				whole.Items = append(whole.Items, items...)
 				yield(api.List[string]{Items: items, Next: "7"}, nil)
 			}
 		})
-		if err != nil || (&app{System: System{Out: &want}, json: true}).print(whole, nil) != nil || got.String() != want.String() {
+		if err != nil || (&app{Out: &want, json: true}).print(whole, nil) != nil || got.String() != want.String() {
 			t.Errorf("got %s (%v), want %s", &got, err, &want)
 		}
 	}

@@ -25,7 +25,7 @@ func Restore(doc *spec.Document, version, revision int64) (*Unit, spec.Problems)
 }
 
 func document(doc *spec.Document, version, revision int64, restored bool) (*Unit, spec.Problems) {
-	c := &compiler{written: map[string]bool{}, unit: &Unit{restored: restored, Kind: doc.Kind, Header: program.Header{Name: doc.Name, Version: version, Revision: revision}, pos: doc.Pos}}
+	c := &compiler{written: map[string]bool{}, unit: &Unit{restored: restored, Kind: doc.Kind, Name: doc.Name, Version: version, Revision: revision, pos: doc.Pos}}
 	switch body := doc.Body.(type) {
 	case *spec.Flow:
 		c.unit.Program = c.flow(body)

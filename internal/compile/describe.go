@@ -45,7 +45,7 @@ func Builtins() (all []*program.Action) {
 			}
 		}
 		with := expr.Encode(map[string]any{"type": "object", "properties": properties, "required": required, "additionalProperties": false})
-		all = append(all, &program.Action{Header: program.Header{Name: name}, Description: purposes[name], With: with})
+		all = append(all, &program.Action{Name: name, Description: purposes[name], With: with})
 	}
 	return all
 }

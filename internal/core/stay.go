@@ -110,7 +110,7 @@ func (tx *tx) machineOf(e *Entity) *program.Machine {
 	if machine := tx.current().Machines[e.Machine]; machine != nil {
 		return machine
 	}
-	return &program.Machine{Header: program.Header{Name: e.Machine}}
+	return &program.Machine{Name: e.Machine}
 }
 
 func (m *mover) timeOut(stay *Stay) {

@@ -11,9 +11,9 @@ func TestTheCacheKeepsOnlyTheHistoryOfUnfinishedRuns(t *testing.T) {
 	var c cache
 	commit := func(status core.Status, page int64) {
 		c.adopt(&Batch{Stamp: 7, Writes: []Write{
-			{Check: Check{Key: core.PageKey(run, page)}, Record: &core.Page{}},
-			{Check: Check{Key: core.PageKey(entity, page)}, Record: &core.Page{}},
-			{Check: Check{Key: core.RunKey(run)}, Record: &core.Run{ID: run, Status: status, Pages: page}},
+			{Key: core.PageKey(run, page), Record: &core.Page{}},
+			{Key: core.PageKey(entity, page), Record: &core.Page{}},
+			{Key: core.RunKey(run), Record: &core.Run{ID: run, Status: status, Pages: page}},
 		}})
 	}
 	commit(core.Running, 1)

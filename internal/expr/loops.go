@@ -3,6 +3,7 @@ package expr
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/expr-lang/expr/ast"
 )
@@ -118,7 +119,7 @@ func (p *pass) first(want bool) (int, error) {
 }
 
 func (p *pass) last() (int, error) {
-	for i := len(p.items) - 1; i >= 0; i-- {
+	for i := range slices.Backward(p.items) {
 		if b, err := p.holds(i); b || err != nil {
 			return i, err
 		}

@@ -125,7 +125,7 @@ func (r *renderer) url(parts []part) (any, error) {
 // the characters in keep stay.
 func escape(s, keep string) string {
 	s = strings.ReplaceAll(url.QueryEscape(s), "+", "%20")
-	for _, c := range strings.Split(keep, "") {
+	for c := range strings.SplitSeq(keep, "") {
 		s = strings.ReplaceAll(s, url.QueryEscape(c), c)
 	}
 	return s

@@ -41,7 +41,7 @@ func TestHook(t *testing.T) {
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			hook := &program.Hook{Header: program.Header{Name: "pay"}, Type: mapping(t, test.typ), ID: mapping(t, test.id), Payload: mapping(t, test.payload)}
+			hook := &program.Hook{Name: "pay", Type: mapping(t, test.typ), ID: mapping(t, test.id), Payload: mapping(t, test.payload)}
 			h := header("Content-Type: "+test.contentType, "X-Kind: done", "Authorization: Bearer x")
 			expect(t, show(intake.Hook(hook, map[string]any{"prefix": "pay."}, h, []byte(test.body), limits)), test.want)
 		})

@@ -60,7 +60,7 @@ func TestMessage(t *testing.T) {
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			broker := &program.Broker{Header: program.Header{Name: "main"}, ID: mapping(t, test.id), Payload: mapping(t, test.payload)}
+			broker := &program.Broker{Name: "main", ID: mapping(t, test.id), Payload: mapping(t, test.payload)}
 			d := test.message
 			d.RoutingKey, d.Body = cmp.Or(d.RoutingKey, "k"), []byte(test.body)
 			expect(t, show(d.Event(broker, nil, limits)), test.want)

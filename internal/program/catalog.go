@@ -201,7 +201,7 @@ func (c *Catalog) Listeners(eventType string) []Listener { return c.listeners.Ma
 // Takers returns the machines that take an event type from the bus, by name.
 func (c *Catalog) Takers(eventType string) []*Machine { return c.takers[eventType] }
 
-var builtinInbox = &Channel{Header: Header{Name: Inbox}, Type: Inbox, Address: "id", Repeatable: true}
+var builtinInbox = &Channel{Name: Inbox, Type: Inbox, Address: "id", Repeatable: true}
 
 // Channel returns a channel, or nil.
 func (c *Catalog) Channel(name string) *Channel {

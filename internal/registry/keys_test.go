@@ -25,7 +25,7 @@ func TestAVarStaysWhileAKeyLeadsEventsByIt(t *testing.T) {
 			says(t, err, "the canary's runs would miss their events")
 
 			run := &core.Run{ID: 1, Name: owner, Status: core.Waiting}
-			write := engine.Write{Check: engine.Check{Key: core.RunKey(1)}, Record: run, Body: core.Marshal(run)}
+			write := engine.Write{Key: core.RunKey(1), Record: run, Body: core.Marshal(run)}
 			equal(t, db.Commit(ctx, &engine.Batch{Stamp: 2, Revision: -1, Writes: []engine.Write{write}}), nil)
 			_, err = save(r, false, vars("shop: {code: c, limit: 1}"))
 			says(t, err, `the unfinished runs of "flow/`+owner+`" would miss their events`)

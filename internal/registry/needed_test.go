@@ -19,7 +19,7 @@ func TestWhatAnUnfinishedRunNamesIsNotDeleted(t *testing.T) {
 		stamp := int64(1)
 		put := func(run *core.Run, version int64) {
 			stamp++
-			write := engine.Write{Check: engine.Check{Key: core.RunKey(run.ID), Version: version}, Record: run, Body: core.Marshal(run)}
+			write := engine.Write{Key: core.RunKey(run.ID), Version: version, Record: run, Body: core.Marshal(run)}
 			equal(t, db.Commit(ctx, &engine.Batch{Stamp: stamp, Revision: -1, Writes: []engine.Write{write}}), nil)
 		}
 		const late = "kind: notification\nname: late\ntitle: Late\n"
@@ -67,7 +67,7 @@ func TestWhatAnUnfinishedRunCallsIsNotDeleted(t *testing.T) {
 		must(save(r, true, flow("all", "priority: 1")))
 		run := &core.Run{ID: 1, Name: "all", Revision: first, Status: core.Waiting}
 		for version, want := range []error{registry.ErrInUse, nil} {
-			write := engine.Write{Check: engine.Check{Key: core.RunKey(run.ID), Version: int64(version)}, Record: run, Body: core.Marshal(run)}
+			write := engine.Write{Key: core.RunKey(run.ID), Version: int64(version), Record: run, Body: core.Marshal(run)}
 			equal(t, db.Commit(ctx, &engine.Batch{Stamp: int64(version + 1), Revision: -1, Writes: []engine.Write{write}}), nil)
 			for kind, name := range map[string]string{"machine": "order", "broker": "main", "action": "greet"} {
 				if err := r.Delete(ctx, kind, name, "ann", true); !errors.Is(err, want) {

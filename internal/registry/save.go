@@ -72,7 +72,7 @@ func (r *Registry) Save(ctx context.Context, request SaveRequest) (Saved, error)
 		return Saved{}, err
 	}
 	if len(docs)+tests == 0 {
-		return Saved{}, spec.Problems{{Pos: spec.Pos{Line: 1, Column: 1}, Code: "empty", Message: "there is no document to save", Hint: "give at least one, with kind and name"}}
+		return Saved{}, spec.Problems{{Line: 1, Column: 1, Code: "empty", Message: "there is no document to save", Hint: "give at least one, with kind and name"}}
 	}
 	before, after, err := r.commit(ctx, func(s *state) (*Change, error) { return r.plan(ctx, s, docs, request) })
 	if err != nil {

@@ -49,7 +49,7 @@ func (a *agenda) Pop() any {
 // At calls a function when the clock reaches a time, or if it has, before the clock moves on.
 func (s *Sim) At(at core.Time, do func()) {
 	s.serial++
-	heap.Push(&s.agenda, &alarm{Task: core.Task{Due: max(at, s.Now)}, do: do, serial: s.serial})
+	heap.Push(&s.agenda, &alarm{Due: max(at, s.Now), do: do, serial: s.serial})
 }
 
 // Advance moves the clock, stopping at each task on the way.

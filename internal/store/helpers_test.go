@@ -70,7 +70,7 @@ func batch(writes ...engine.Write) *engine.Batch {
 }
 
 func put(key core.Key, version int64, record core.Record) engine.Write {
-	w := engine.Write{Check: engine.Check{Key: key, Version: version}, Record: record}
+	w := engine.Write{Key: key, Version: version, Record: record}
 	if record != nil {
 		w.Body = core.Marshal(record)
 	}

@@ -110,7 +110,7 @@ func TestSQLiteLogStaysBoundedUnderOverlappingReaders(t *testing.T) {
 			must(scanValue[int](tx.QueryRow("SELECT count(*) FROM runs")))
 			_ = end()
 			end = tx.Rollback
-			for handed := 0; handed < 2; handed++ {
+			for range 2 {
 				select {
 				case began <- struct{}{}:
 				case <-time.After(300 * time.Millisecond): // The writer may be waiting for this reader.

@@ -25,7 +25,7 @@ type span struct {
 
 func runSpan(run *core.Run, status core.Status, at core.Time) span {
 	return span{
-		Span: run.Span(), parent: run.ParentSpan(), start: run.ID.Time(), end: at, step: step{definition: definition{run.Kind, run.Name}},
+		Span: run.Span(), parent: run.ParentSpan(), start: run.ID.Time(), end: at, definition: definition{run.Kind, run.Name},
 		run: run.ID, outcome: status.String(), failed: status == core.Failed || status == core.Undone || status == core.Expired,
 	}
 }
