@@ -88,17 +88,17 @@ func (n *Node) save(ctx context.Context, files ...spec.File) error {
 
 // Publish stores an event, and starts the flows that it triggers.
 func (n *Node) Publish(ctx context.Context, event Event) (Accepted, error) {
-	return post[Accepted](ctx, n, event.ID, event, "events")
+	return n.post[Accepted](ctx, event.ID, event, "events")
 }
 
 // Fire sends an event to the entity with a key. If its state has no row for the event, the error is ErrRejected.
 func (n *Node) Fire(ctx context.Context, machine, key string, event Event) (Entity, error) {
-	return post[Entity](ctx, n, event.ID, event, "machines", machine, key)
+	return n.post[Entity](ctx, event.ID, event, "machines", machine, key)
 }
 
 // Notify sends the notification with a name, as one run for each receiver.
 func (n *Node) Notify(ctx context.Context, name string, notification Notification) (Accepted, error) {
-	return post[Accepted](ctx, n, notification.ID, notification, "notifications", name)
+	return n.post[Accepted](ctx, notification.ID, notification, "notifications", name)
 }
 
 // Wait returns a run once it has ended or failed, on whichever node. A run that failed is no error: see its Status.
@@ -113,7 +113,7 @@ func (n *Node) Wait(ctx context.Context, id string) (Run, error) {
 	return Run{run.ID, run.Name, run.Key, run.Status, run.Reason, run.Output}, nil
 }
 
-func post[Out any](ctx context.Context, n *Node, id string, in any, segments ...string) (out Out, err error) {
+func (n *Node) post[Out any](ctx context.Context, id string, in any, segments ...string) (out Out, err error) {
 	// encoding/json writes each stray byte as U+FFFD, which would make different ids duplicates.
 	if !utf8.ValidString(id) {
 		return out, &Error{Kind: ErrInvalid, Message: fmt.Sprintf("the id %q is not UTF-8: write its bytes in hex or base64", id)}

@@ -103,7 +103,7 @@ func (s *Server) followLink(r *http.Request) (*core.Run, error) {
 	if !signed {
 		return nil, noRun(id)
 	}
-	run, err := load[*core.Run](r.Context(), s, core.RunKey(id))
+	run, err := s.load[*core.Run](r.Context(), core.RunKey(id))
 	switch {
 	case err != nil:
 		return nil, err
@@ -126,7 +126,7 @@ type rendered struct {
 // renderedMessage leaves out the link, which its reader has followed.
 func (s *Server) renderedMessage(ctx context.Context, run *core.Run) (title, body string, err error) {
 	ref := run.Telling.Message
-	page, err := load[*core.Page](ctx, s, core.PageKey(run.ID, ref.Page))
+	page, err := s.load[*core.Page](ctx, core.PageKey(run.ID, ref.Page))
 	if page == nil {
 		return "", "", err
 	}

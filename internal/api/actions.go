@@ -54,8 +54,8 @@ type announceInput struct {
 
 func (s *Server) actionRoutes() {
 	const path = Prefix + "/actions"
-	typed(s, route{pattern: "GET " + path, needs: auth.Read, id: "listActions", summary: "List every action, with its schema and its workers"}, s.listActions)
-	typed(s, route{pattern: "PUT " + path + "/{name}", needs: auth.Work, id: "announceAction", summary: "Announce a worker's action"}, s.announce)
+	s.typed(route{pattern: "GET " + path, needs: auth.Read, id: "listActions", summary: "List every action, with its schema and its workers"}, s.listActions)
+	s.typed(route{pattern: "PUT " + path + "/{name}", needs: auth.Work, id: "announceAction", summary: "Announce a worker's action"}, s.announce)
 }
 
 func (s *Server) listActions(ctx context.Context, _ *struct{}) (list List[Action], err error) {

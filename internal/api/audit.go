@@ -18,7 +18,7 @@ type Audit struct {
 }
 
 func (s *Server) auditRoute() {
-	typed(s, route{pattern: "GET " + Prefix + "/audit", needs: auth.Administer, id: "listAudit", summary: "List who did what"}, s.listAudit)
+	s.typed(route{pattern: "GET " + Prefix + "/audit", needs: auth.Administer, id: "listAudit", summary: "List who did what"}, s.listAudit)
 }
 
 func (s *Server) listAudit(ctx context.Context, in *Paging) (List[Audit], error) {

@@ -37,8 +37,8 @@ const linesType = "application/x-ndjson"
 
 func (s *Server) backtestRoutes() {
 	op := s.plain(route{pattern: "POST " + Prefix + "/backtests", needs: auth.Edit, id: "runBacktest", summary: "Replay stored events through a draft"},
-		schemaOf[BacktestLine](s), s.backtest)
-	op.RequestBody, op.Responses["200"].Content = draftBody(), content(schemaOf[BacktestLine](s), linesType)
+		s.schemaOf[BacktestLine](), s.backtest)
+	op.RequestBody, op.Responses["200"].Content = draftBody(), content(s.schemaOf[BacktestLine](), linesType)
 	op.Parameters = []*huma.Param{
 		{Name: "since", In: "query", Schema: textSchema, Description: "A duration before now, or a time. The default is 7d."},
 		{Name: "examples", In: "query", Schema: &huma.Schema{Type: huma.TypeInteger}, Description: "The most examples in a group. The default is 5."},

@@ -43,14 +43,14 @@ func blockedOf(entry *core.Blocked) Blocked {
 
 func (s *Server) blocklistRoutes() {
 	const path = Prefix + "/blocklist"
-	typed(s, route{pattern: "GET " + path, needs: auth.Read, id: "listBlocked", summary: "List the blocklist, by address"}, s.listBlocked)
-	typed(s, route{pattern: "GET " + path + "/{address}", needs: auth.Read, id: "getBlocked", summary: "Look an address up"}, s.getBlocked)
-	typed(s, route{pattern: "PUT " + path + "/{address}", needs: auth.Operate, id: "block", summary: "Block an address"}, s.block)
-	typed(s, route{pattern: "DELETE " + path + "/{address}", needs: auth.Operate, id: "unblock", summary: "Unblock an address"}, s.unblock)
+	s.typed(route{pattern: "GET " + path, needs: auth.Read, id: "listBlocked", summary: "List the blocklist, by address"}, s.listBlocked)
+	s.typed(route{pattern: "GET " + path + "/{address}", needs: auth.Read, id: "getBlocked", summary: "Look an address up"}, s.getBlocked)
+	s.typed(route{pattern: "PUT " + path + "/{address}", needs: auth.Operate, id: "block", summary: "Block an address"}, s.block)
+	s.typed(route{pattern: "DELETE " + path + "/{address}", needs: auth.Operate, id: "unblock", summary: "Unblock an address"}, s.unblock)
 	bulk := s.plain(route{
 		pattern: "POST " + Prefix + "/imports/blocklist", needs: auth.Operate, streams: true,
 		id: "importBlocklist", summary: "Block the addresses in plain lines, or in CSV of address and reason",
-	}, schemaOf[Imported](s), s.importBlocklist)
+	}, s.schemaOf[Imported](), s.importBlocklist)
 	bulk.RequestBody = &huma.RequestBody{Required: true, Content: content(textSchema, "text/csv", "text/plain")}
 }
 
@@ -69,7 +69,7 @@ func (s *Server) listBlocked(ctx context.Context, in *Paging) (List[Blocked], er
 
 func (s *Server) getBlocked(ctx context.Context, in *ByAddress) (Blocked, error) {
 	key := core.BlockedKey(in.Address, s.Limits.Region)
-	entry, err := load[*core.Blocked](ctx, s, key)
+	entry, err := s.load[*core.Blocked](ctx, key)
 	if err != nil {
 		return Blocked{}, err
 	}
@@ -98,7 +98,7 @@ func (s *Server) unblock(ctx context.Context, in *ByAddress) (noContent, error) 
 
 func (s *Server) importBlocklist(r *http.Request, caller auth.Caller) (any, error) {
 	act := core.Audit{By: caller.Name, Action: "blocklist.import", Target: "blocklist"}
-	return importLines(r.Context(), s, act, intake.Blocklist(r.Body, s.Limits.Region), func(block *core.Block) (size int) {
+	return s.importLines(r.Context(), act, intake.Blocklist(r.Body, s.Limits.Region), func(block *core.Block) (size int) {
 		block.By, block.Unaudited = caller.Name, true
 		return len(block.Reason)
 	})

@@ -110,7 +110,7 @@ func (s *Server) testReceiver(ctx context.Context, catalog *program.Catalog, c *
 	}
 	for _, field := range core.AddressFields {
 		if text, given := receivers[0][field].(string); given {
-			if entry, err := load[*core.Blocked](ctx, s, core.BlockedKey(text, s.Limits.Region)); err != nil {
+			if entry, err := s.load[*core.Blocked](ctx, core.BlockedKey(text, s.Limits.Region)); err != nil {
 				return nil, err
 			} else if entry != nil {
 				return nil, problemf(http.StatusConflict, "%s is on the blocklist", entry.Address)

@@ -60,10 +60,10 @@ func graphOf(g *diagram.Graph) Graph {
 func (s *Server) checkRoutes() {
 	const one = Prefix + "/definitions/{kind}/{name}"
 	drafts := s.plain(route{pattern: "POST " + Prefix + "/check", needs: auth.Read, id: "checkDefinitions", summary: "Check drafts with the definitions in force, and draw them"},
-		schemaOf[Checked](s), s.checkDefinitions)
+		s.schemaOf[Checked](), s.checkDefinitions)
 	drafts.RequestBody = s.huma.OpenAPI().Paths[Prefix+"/definitions"].Put.RequestBody
-	typed(s, route{pattern: "GET " + one + "/graph", needs: auth.Read, id: "getGraph", summary: "Get the graph of a flow, a machine or a notification"}, s.getGraph)
-	typed(s, route{pattern: "GET " + one + "/doc", needs: auth.Read, id: "getDesign", summary: "Get the design document of a flow, a machine or a notification"}, s.getDesign)
+	s.typed(route{pattern: "GET " + one + "/graph", needs: auth.Read, id: "getGraph", summary: "Get the graph of a flow, a machine or a notification"}, s.getGraph)
+	s.typed(route{pattern: "GET " + one + "/doc", needs: auth.Read, id: "getDesign", summary: "Get the design document of a flow, a machine or a notification"}, s.getDesign)
 }
 
 func (s *Server) checkDefinitions(r *http.Request, _ auth.Caller) (any, error) {

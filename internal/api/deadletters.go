@@ -58,16 +58,16 @@ func deadLetterOf(letter *core.DeadLetter) DeadLetter {
 
 func (s *Server) deadLetterRoutes() {
 	const path = Prefix + "/dead-letters"
-	typed(s, route{pattern: "GET " + path, needs: auth.Read, id: "listDeadLetters", summary: "List dead letters"}, s.listDeadLetters)
-	typed(s, route{pattern: "GET " + path + "/{id}", needs: auth.Read, id: "getDeadLetter", summary: "Get a dead letter with what it holds"},
+	s.typed(route{pattern: "GET " + path, needs: auth.Read, id: "listDeadLetters", summary: "List dead letters"}, s.listDeadLetters)
+	s.typed(route{pattern: "GET " + path + "/{id}", needs: auth.Read, id: "getDeadLetter", summary: "Get a dead letter with what it holds"},
 		s.getDeadLetter)
-	typed(s, route{pattern: "POST " + path + "/{id}/replay", needs: auth.Operate, id: "replayDeadLetter", summary: "Offer a dead letter again"},
+	s.typed(route{pattern: "POST " + path + "/{id}/replay", needs: auth.Operate, id: "replayDeadLetter", summary: "Offer a dead letter again"},
 		s.replayDeadLetter)
-	typed(s, route{pattern: "DELETE " + path + "/{id}", needs: auth.Operate, id: "discardDeadLetter", summary: "Delete a dead letter"},
+	s.typed(route{pattern: "DELETE " + path + "/{id}", needs: auth.Operate, id: "discardDeadLetter", summary: "Delete a dead letter"},
 		s.discardDeadLetter)
-	typed(s, route{pattern: "POST " + path + "/replay", needs: auth.Operate, limit: s.requestLimit(),
+	s.typed(route{pattern: "POST " + path + "/replay", needs: auth.Operate, limit: s.requestLimit(),
 		id: "replayDeadLetters", summary: "Offer dead letters again, in the order given"}, s.inBulk(s.replayOf))
-	typed(s, route{pattern: "POST " + path + "/discard", needs: auth.Operate, limit: s.requestLimit(),
+	s.typed(route{pattern: "POST " + path + "/discard", needs: auth.Operate, limit: s.requestLimit(),
 		id: "discardDeadLetters", summary: "Delete dead letters"}, s.inBulk(discardOf))
 }
 
@@ -84,7 +84,7 @@ func (s *Server) findDeadLetter(ctx context.Context, in *ByID) (*core.DeadLetter
 	if err != nil {
 		return nil, err
 	}
-	letter, err := load[*core.DeadLetter](ctx, s, core.DeadLetterKey(id))
+	letter, err := s.load[*core.DeadLetter](ctx, core.DeadLetterKey(id))
 	if err == nil && letter == nil {
 		err = noLetter(id)
 	}
@@ -105,7 +105,7 @@ func (s *Server) getDeadLetter(ctx context.Context, in *ByID) (DeadLetterDetail,
 		detail.Raw = &RawMessage{raw.Broker, raw.Envelope, append([]byte{}, raw.Body...)} // An empty body is not null.
 		return detail, nil
 	}
-	event, err := load[*core.Event](ctx, s, core.EventKey(letter.Source, letter.Event))
+	event, err := s.load[*core.Event](ctx, core.EventKey(letter.Source, letter.Event))
 	if event != nil {
 		detail.Payload = event.Data
 	}

@@ -63,7 +63,7 @@ func definitionOf(d registry.Definition) Definition {
 func (s *Server) definitionRoutes() {
 	const all, one = Prefix + "/definitions", Prefix + "/definitions/{kind}/{name}"
 	save := s.plain(route{pattern: "PUT " + all, needs: auth.Edit, id: "saveDefinitions", summary: "Save definitions: all of them, or none"},
-		schemaOf[Saved](s), s.saveDefinitions)
+		s.schemaOf[Saved](), s.saveDefinitions)
 	save.Parameters = saveParameters
 	save.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
 		"application/yaml": {Schema: &huma.Schema{Type: huma.TypeString}},
@@ -72,11 +72,11 @@ func (s *Server) definitionRoutes() {
 			"file": {Type: huma.TypeArray, Items: &huma.Schema{Type: huma.TypeString, Format: "binary"}},
 		}}},
 	}}
-	typed(s, route{pattern: "GET " + all, needs: auth.Read, id: "listDefinitions", summary: "List the definitions in force"}, s.listDefinitions)
-	typed(s, route{pattern: "GET " + one, needs: auth.Read, id: "getDefinition", summary: "Get a definition's text"}, s.getDefinition)
-	typed(s, route{pattern: "GET " + one + "/versions", needs: auth.Read, id: "listVersions", summary: "List a definition's versions"},
+	s.typed(route{pattern: "GET " + all, needs: auth.Read, id: "listDefinitions", summary: "List the definitions in force"}, s.listDefinitions)
+	s.typed(route{pattern: "GET " + one, needs: auth.Read, id: "getDefinition", summary: "Get a definition's text"}, s.getDefinition)
+	s.typed(route{pattern: "GET " + one + "/versions", needs: auth.Read, id: "listVersions", summary: "List a definition's versions"},
 		s.listVersions)
-	typed(s, route{pattern: "DELETE " + one, needs: auth.Edit, id: "deleteDefinition", summary: "Take a definition out of force"},
+	s.typed(route{pattern: "DELETE " + one, needs: auth.Edit, id: "deleteDefinition", summary: "Take a definition out of force"},
 		s.deleteDefinition)
 	// Editors fetch it without a token, and it is the same on every server.
 	s.plain(route{pattern: "GET " + Prefix + "/schema.json", needs: auth.Public, id: "getSchema", summary: "Get the JSON Schema of definitions"},

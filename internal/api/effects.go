@@ -36,7 +36,7 @@ type effectsInput struct {
 
 // getEffects follows the records that keep the event, so that taking one in need not report anything.
 func (s *Server) getEffects(ctx context.Context, in *effectsInput) (Effects, error) {
-	event, err := load[*core.Event](ctx, s, core.EventKey(in.Source, in.ID))
+	event, err := s.load[*core.Event](ctx, core.EventKey(in.Source, in.ID))
 	if err != nil {
 		return Effects{}, err
 	}
@@ -57,7 +57,7 @@ func (s *Server) getEffects(ctx context.Context, in *effectsInput) (Effects, err
 }
 
 func (s *Server) addEffect(ctx context.Context, effects *Effects, event *core.Event, key core.Key) error {
-	record, err := load[core.Record](ctx, s, key)
+	record, err := s.load[core.Record](ctx, key)
 	switch r := record.(type) {
 	case *core.Run:
 		effects.Reached = append(effects.Reached, runOf(r))

@@ -174,7 +174,7 @@ func (s *Server) getEntity(ctx context.Context, in *entityInput) (detail EntityD
 	if err != nil {
 		return detail, err
 	}
-	e, err := load[*core.Entity](ctx, s, core.EntityKey(in.Name, in.Key))
+	e, err := s.load[*core.Entity](ctx, core.EntityKey(in.Name, in.Key))
 	if err != nil {
 		return detail, err
 	}
@@ -221,15 +221,15 @@ func timersOf(machine *program.Machine, e *core.Entity) []Timer {
 
 // runUnderWay returns nil if the entity's outbox is empty.
 func (s *Server) runUnderWay(ctx context.Context, e *core.Entity) (*core.Run, error) {
-	line, err := load[*core.Line](ctx, s, e.OutboxKey())
+	line, err := s.load[*core.Line](ctx, e.OutboxKey())
 	if line == nil || len(line.Holders) == 0 {
 		return nil, err
 	}
-	return load[*core.Run](ctx, s, core.RunKey(line.Holders[0]))
+	return s.load[*core.Run](ctx, core.RunKey(line.Holders[0]))
 }
 
 func (s *Server) moves(ctx context.Context, e *core.Entity, paging HistoryPaging) ([]Move, Cursor, error) {
-	return readHistory(ctx, s, history{e.ID, e.Pages, int64(len(e.Data))}, paging, moveOf)
+	return s.readHistory(ctx, history{e.ID, e.Pages, int64(len(e.Data))}, paging, moveOf)
 }
 
 func (s *Server) deleteEntity(ctx context.Context, in *ByKey) (noContent, error) {

@@ -50,15 +50,15 @@ func (s *Server) eventRoutes() {
 	send := s.plain(route{
 		pattern: "POST " + Prefix + "/events", needs: auth.Send, status: http.StatusAccepted,
 		id: "sendEvents", summary: "Send an event, an array of events, or CloudEvents",
-	}, oneOrMany(schemaOf[Accepted](s)), s.sendEvents)
+	}, oneOrMany(s.schemaOf[Accepted]()), s.sendEvents)
 	send.RequestBody = &huma.RequestBody{Content: content(anything, "application/cloudevents+json", "application/cloudevents-batch+json")}
-	send.RequestBody.Content["application/json"] = &huma.MediaType{Schema: oneOrMany(schemaOf[Event](s))}
-	typed(s, route{pattern: "GET " + Prefix + "/events/{id}", needs: auth.Read, id: "getEffects", summary: "Say what an event has done"}, s.getEffects)
+	send.RequestBody.Content["application/json"] = &huma.MediaType{Schema: oneOrMany(s.schemaOf[Event]())}
+	s.typed(route{pattern: "GET " + Prefix + "/events/{id}", needs: auth.Read, id: "getEffects", summary: "Say what an event has done"}, s.getEffects)
 
 	hook := s.plain(route{
 		pattern: "POST /hooks/{name}", needs: auth.Public, status: http.StatusAccepted,
 		id: "callHook", summary: "Call a hook, with the token or signature that its definition asks for",
-	}, schemaOf[Accepted](s), s.callHook)
+	}, s.schemaOf[Accepted](), s.callHook)
 	hook.RequestBody = &huma.RequestBody{Content: content(anything, "application/json", "application/x-www-form-urlencoded")}
 	hook.Parameters = append(hook.Parameters, &huma.Param{Name: "token", In: "query", Schema: textSchema})
 }

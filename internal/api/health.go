@@ -57,10 +57,10 @@ type LaneStatus struct {
 }
 
 func (s *Server) healthRoutes() {
-	typed(s, route{pattern: "GET " + Prefix + "/status", needs: auth.Read, id: "getStatus", summary: "Get the state of every node"}, s.getStatus)
+	s.typed(route{pattern: "GET " + Prefix + "/status", needs: auth.Read, id: "getStatus", summary: "Get the state of every node"}, s.getStatus)
 
 	s.plain(route{pattern: "GET /readyz", needs: auth.Public, id: "getReadiness", summary: "Ask whether this node takes requests"},
-		schemaOf[Health](s), func(*http.Request, auth.Caller) (any, error) {
+		s.schemaOf[Health](), func(*http.Request, auth.Caller) (any, error) {
 			if s.Engine.Status().Storage != nil {
 				return nil, problemf(http.StatusServiceUnavailable, "the database is unavailable")
 			}
@@ -69,7 +69,7 @@ func (s *Server) healthRoutes() {
 
 	// It bypasses admit, so that a node that is stopping is not taken for dead.
 	alive := route{pattern: "GET /healthz", needs: auth.Public, id: "getHealth", summary: "Ask whether this node is alive"}
-	s.describe(alive, schemaOf[Health](s))
+	s.describe(alive, s.schemaOf[Health]())
 	s.mux.HandleFunc(alive.pattern, func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, s.health()) })
 }
 

@@ -75,7 +75,7 @@ type history struct {
 }
 
 // readHistory returns up to a limit of entries, oldest first, and fewer if they are large.
-func readHistory[T any](ctx context.Context, s *Server, h history, paging HistoryPaging, view func(core.Time, *core.Entry) T) ([]T, Cursor, error) {
+func (s *Server) readHistory[T any](ctx context.Context, h history, paging HistoryPaging, view func(core.Time, *core.Entry) T) ([]T, Cursor, error) {
 	from, err := paging.start(h)
 	if err != nil {
 		return nil, "", err

@@ -48,15 +48,15 @@ func (s *Server) importEntities(r *http.Request, caller auth.Caller) (any, error
 		return nil, err
 	}
 	act := core.Audit{By: caller.Name, Action: "entity.import", Target: machine.Name}
-	return importLines(r.Context(), s, act, intake.Entities(r.Body, s.Limits), func(fire *core.Fire) (size int) {
+	return s.importLines(r.Context(), act, intake.Entities(r.Body, s.Limits), func(fire *core.Fire) (size int) {
 		fire.Machine, fire.Sender = machine.Name, senderOf(caller)
 		return len(fire.Data)
 	})
 }
 
 // importLines applies a file in batches as it arrives, and audits it as one act, even if it is cut short.
-func importLines[M core.Message](
-	ctx context.Context, s *Server, act core.Audit, lines iter.Seq2[intake.Line[M], error], complete func(*M) (size int),
+func (s *Server) importLines[M core.Message](
+	ctx context.Context, act core.Audit, lines iter.Seq2[intake.Line[M], error], complete func(*M) (size int),
 ) (Imported, error) {
 	job := importer{Server: s, Refusals: []RefusedLine{}}
 	var err, unreadable error

@@ -56,10 +56,10 @@ type messageInput struct {
 
 func (s *Server) inboxRoutes() {
 	const path = Prefix + "/inbox/{receiver}"
-	typed(s, route{pattern: "GET " + path, needs: auth.ReadInbox, id: "getInbox", summary: "List a receiver's in-app messages"}, s.getInbox)
-	typed(s, route{pattern: "POST " + path + "/read", needs: auth.Send, id: "readInbox", summary: "Mark all messages as read"},
+	s.typed(route{pattern: "GET " + path, needs: auth.ReadInbox, id: "getInbox", summary: "List a receiver's in-app messages"}, s.getInbox)
+	s.typed(route{pattern: "POST " + path + "/read", needs: auth.Send, id: "readInbox", summary: "Mark all messages as read"},
 		func(ctx context.Context, in *ByReceiver) (Unread, error) { return s.markRead(ctx, in.Receiver, 0) })
-	typed(s, route{pattern: "POST " + path + "/{id}/read", needs: auth.Send, id: "readMessage", summary: "Mark one message as read"},
+	s.typed(route{pattern: "POST " + path + "/{id}/read", needs: auth.Send, id: "readMessage", summary: "Mark one message as read"},
 		func(ctx context.Context, in *messageInput) (Unread, error) {
 			n, err := strconv.ParseInt(in.ID, 10, 64)
 			if err != nil || n <= 0 {
@@ -83,7 +83,7 @@ func (s *Server) getInbox(ctx context.Context, in *inboxInput) (Inbox, error) {
 	if err != nil {
 		return inbox, err
 	}
-	box, err := load[*core.Inbox](ctx, s, core.InboxKey(in.Receiver))
+	box, err := s.load[*core.Inbox](ctx, core.InboxKey(in.Receiver))
 	if box == nil {
 		return inbox, err
 	}

@@ -48,22 +48,22 @@ type Named struct {
 func (s *Server) machineRoutes() {
 	const path = Prefix + "/machines"
 	fire := s.plain(route{pattern: "POST " + path + "/{name}/{key}", needs: auth.Send, id: "sendToEntity", summary: "Send an event to an entity"},
-		schemaOf[Moved](s), s.fire)
-	fire.RequestBody = &huma.RequestBody{Required: true, Content: content(schemaOf[EntityEvent](s), "application/json")}
+		s.schemaOf[Moved](), s.fire)
+	fire.RequestBody = &huma.RequestBody{Required: true, Content: content(s.schemaOf[EntityEvent](), "application/json")}
 	fire.Responses["202"] = &huma.Response{Description: "Deferred", Content: fire.Responses["200"].Content}
 
-	typed(s, route{pattern: "GET " + path, needs: auth.Read, id: "listMachines", summary: "List machines"}, s.listMachines)
-	typed(s, route{pattern: "GET " + path + "/{name}", needs: auth.Read, id: "listEntities", summary: "List a machine's entities"}, s.listEntities)
-	typed(s, route{pattern: "GET " + path + "/{name}/{key}", needs: auth.Read, id: "getEntity", summary: "Get an entity with its history"}, s.getEntity)
-	typed(s, route{pattern: "DELETE " + path + "/{name}/{key}", needs: auth.Administer, id: "deleteEntity", summary: "Delete an entity with all its data"},
+	s.typed(route{pattern: "GET " + path, needs: auth.Read, id: "listMachines", summary: "List machines"}, s.listMachines)
+	s.typed(route{pattern: "GET " + path + "/{name}", needs: auth.Read, id: "listEntities", summary: "List a machine's entities"}, s.listEntities)
+	s.typed(route{pattern: "GET " + path + "/{name}/{key}", needs: auth.Read, id: "getEntity", summary: "Get an entity with its history"}, s.getEntity)
+	s.typed(route{pattern: "DELETE " + path + "/{name}/{key}", needs: auth.Administer, id: "deleteEntity", summary: "Delete an entity with all its data"},
 		s.deleteEntity)
-	typed(s, route{pattern: "GET " + Prefix + "/counts/{name}", needs: auth.Read, id: "getCounts", summary: "Count a machine's entities by state"},
+	s.typed(route{pattern: "GET " + Prefix + "/counts/{name}", needs: auth.Read, id: "getCounts", summary: "Count a machine's entities by state"},
 		s.getCounts)
 
 	bulk := s.plain(route{
 		pattern: "POST " + Prefix + "/imports/machines/{name}", needs: auth.Operate, streams: true,
 		id: "importEntities", summary: "Create entities from JSON Lines of {key, type, data, id}",
-	}, schemaOf[Imported](s), s.importEntities)
+	}, s.schemaOf[Imported](), s.importEntities)
 	bulk.RequestBody = &huma.RequestBody{Required: true, Content: content(textSchema, "application/jsonl")}
 }
 

@@ -41,16 +41,16 @@ type masking struct {
 }
 
 // mask is what every answer goes through.
-func mask[Answer any](ctx context.Context, s *Server, caller auth.Caller, answer Answer) (Answer, error) {
+func (s *Server) mask[Answer any](ctx context.Context, caller auth.Caller, answer Answer) (Answer, error) {
 	if !s.masks(caller) {
 		return answer, nil
 	}
-	return maskAnswer(ctx, s, answer)
+	return s.maskAnswer(ctx, answer)
 }
 
 func (s *Server) masks(caller auth.Caller) bool { return len(s.Mask) > 0 && caller.Role == auth.Viewer }
 
-func maskAnswer[Answer any](ctx context.Context, s *Server, answer Answer) (Answer, error) {
+func (s *Server) maskAnswer[Answer any](ctx context.Context, answer Answer) (Answer, error) {
 	var none Answer
 	if _, addresses := any(answer).(List[Blocked]); addresses { // Its cursor is one of them too.
 		return none, problemf(http.StatusForbidden, "the blocklist is all addresses, so with --mask a viewer may only look one up")

@@ -21,11 +21,11 @@ type Notification struct {
 func (s *Server) notificationRoutes() {
 	const path = Prefix + "/notifications/{name}"
 	send := s.plain(route{pattern: "POST " + path, needs: auth.Send, status: http.StatusAccepted, id: "notify", summary: "Send a notification"},
-		schemaOf[Accepted](s), s.notify)
-	send.RequestBody = &huma.RequestBody{Required: true, Content: content(schemaOf[Notification](s), "application/json")}
-	typed(s, route{pattern: "POST " + path + "/preview", needs: auth.Read, id: "previewNotification", summary: "Render a notification without sending it"},
+		s.schemaOf[Accepted](), s.notify)
+	send.RequestBody = &huma.RequestBody{Required: true, Content: content(s.schemaOf[Notification](), "application/json")}
+	s.typed(route{pattern: "POST " + path + "/preview", needs: auth.Read, id: "previewNotification", summary: "Render a notification without sending it"},
 		s.preview)
-	typed(s, route{pattern: "POST " + Prefix + "/channels/{name}/test", needs: auth.Edit, id: "testChannel", summary: "Send one message on a channel"},
+	s.typed(route{pattern: "POST " + Prefix + "/channels/{name}/test", needs: auth.Edit, id: "testChannel", summary: "Send one message on a channel"},
 		s.testChannel)
 }
 

@@ -36,7 +36,7 @@ func (s *Server) operation(r route) huma.Operation {
 	op := huma.Operation{
 		Method: method, Path: path, OperationID: r.id, Summary: r.summary, DefaultStatus: cmp.Or(r.status, http.StatusOK),
 		Responses: map[string]*huma.Response{
-			"default": {Description: "A problem", Content: content(schemaOf[Problem](s), problemType)},
+			"default": {Description: "A problem", Content: content(s.schemaOf[Problem](), problemType)},
 		},
 	}
 	if r.needs != auth.Public {
@@ -63,7 +63,7 @@ func (s *Server) describe(r route, answer *huma.Schema) *huma.Operation {
 
 var textSchema = &huma.Schema{Type: huma.TypeString}
 
-func schemaOf[T any](s *Server) *huma.Schema {
+func (s *Server) schemaOf[T any]() *huma.Schema {
 	return s.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")
 }
 

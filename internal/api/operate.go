@@ -85,15 +85,15 @@ type Refused struct {
 }
 
 func (s *Server) operationRoutes() {
-	operationRoutes[Comment](s, core.OpRetry, "Go on from where a run failed")
-	operationRoutes[Skip](s, core.OpSkip, "Pass over the step at which a run is held")
-	operationRoutes[Comment](s, core.OpCancel, "Stop a run, and undo what it did")
-	operationRoutes[Comment](s, core.OpPause, "Hold a run where it is")
-	operationRoutes[Comment](s, core.OpResume, "Let a paused run go on")
-	operationRoutes[Decision](s, core.OpApprove, "Answer a run's approve step")
-	operationRoutes[Migration](s, core.OpMigrate, "Move a run to another version")
-	operationRoutes[Comment](s, core.OpAck, "Acknowledge a notification, which ends its escalation")
-	operationRoutes[Comment](s, core.OpResend, "Tell a notification's receiver again, in a new run")
+	s.routeOperation[Comment](core.OpRetry, "Go on from where a run failed")
+	s.routeOperation[Skip](core.OpSkip, "Pass over the step at which a run is held")
+	s.routeOperation[Comment](core.OpCancel, "Stop a run, and undo what it did")
+	s.routeOperation[Comment](core.OpPause, "Hold a run where it is")
+	s.routeOperation[Comment](core.OpResume, "Let a paused run go on")
+	s.routeOperation[Decision](core.OpApprove, "Answer a run's approve step")
+	s.routeOperation[Migration](core.OpMigrate, "Move a run to another version")
+	s.routeOperation[Comment](core.OpAck, "Acknowledge a notification, which ends its escalation")
+	s.routeOperation[Comment](core.OpResend, "Tell a notification's receiver again, in a new run")
 }
 
 type operateOne[Body operand] struct {
@@ -126,12 +126,12 @@ func (f *BulkFilter) Resolve(ctx huma.Context) (faults []error) {
 	return faults
 }
 
-// operationRoutes adds an operation for one run, and for all that match a filter.
-func operationRoutes[Body operand](s *Server, op core.Operation, summary string) {
+// routeOperation adds an operation for one run, and for all that match a filter.
+func (s *Server) routeOperation[Body operand](op core.Operation, summary string) {
 	verb := string(op)
-	typed(s, route{pattern: "POST " + Prefix + "/runs/{id}/" + verb, needs: auth.Operate, id: verb + "Run", summary: summary},
+	s.typed(route{pattern: "POST " + Prefix + "/runs/{id}/" + verb, needs: auth.Operate, id: verb + "Run", summary: summary},
 		func(ctx context.Context, in *operateOne[Body]) (Run, error) {
-			message, err := operateMessage(ctx, s, op, in.Body)
+			message, err := s.operateMessage(ctx, op, in.Body)
 			if err != nil {
 				return Run{}, err
 			}
@@ -153,9 +153,9 @@ func operationRoutes[Body operand](s *Server, op core.Operation, summary string)
 			}
 			return s.describeRun(ctx, reply.(*core.Run))
 		})
-	typed(s, route{pattern: "POST " + Prefix + "/runs/" + verb, needs: auth.Operate, id: verb + "Runs", summary: summary + ", in bulk"},
+	s.typed(route{pattern: "POST " + Prefix + "/runs/" + verb, needs: auth.Operate, id: verb + "Runs", summary: summary + ", in bulk"},
 		func(ctx context.Context, in *operateMany[Body]) (Report, error) {
-			message, err := operateMessage(ctx, s, op, in.Body)
+			message, err := s.operateMessage(ctx, op, in.Body)
 			if err != nil {
 				return Report{}, err
 			}
@@ -165,7 +165,7 @@ func operationRoutes[Body operand](s *Server, op core.Operation, summary string)
 }
 
 // operateMessage returns the message for a body, which may be absent, with no run filled in.
-func operateMessage[Body operand](ctx context.Context, s *Server, op core.Operation, body *Body) (core.Operate, error) {
+func (s *Server) operateMessage[Body operand](ctx context.Context, op core.Operation, body *Body) (core.Operate, error) {
 	if body == nil {
 		body = new(Body)
 	}

@@ -119,8 +119,8 @@ type overviewInput struct {
 }
 
 func (s *Server) observingRoutes() {
-	typed(s, route{pattern: "GET " + Prefix + "/overview", needs: auth.Read, id: "getOverview", summary: "Get the state of the cluster"}, s.getOverview)
-	typed(s, route{pattern: "GET " + Prefix + "/search", needs: auth.Read, id: "search", summary: "Get the story of a key, an event or a run"}, s.search)
+	s.typed(route{pattern: "GET " + Prefix + "/overview", needs: auth.Read, id: "getOverview", summary: "Get the state of the cluster"}, s.getOverview)
+	s.typed(route{pattern: "GET " + Prefix + "/search", needs: auth.Read, id: "search", summary: "Get the story of a key, an event or a run"}, s.search)
 }
 
 func amountOf(count int) Amount { return Amount{min(count, countLimit), count > countLimit} }

@@ -79,19 +79,19 @@ type rollbackInput struct {
 
 func (s *Server) rolloutRoutes() {
 	const canary = Prefix + "/canary"
-	typed(s, route{
+	s.typed(route{
 		pattern: "POST " + Prefix + "/definitions/{kind}/{name}/rollback", needs: auth.Edit, id: "rollBack", summary: "Save an earlier version's text again",
 	}, s.rollBack)
-	typed(s, route{pattern: "GET " + canary, needs: auth.Read, id: "getCanary", summary: "Compare the canary with the stable versions"}, s.getCanary)
-	typed(s, route{pattern: "PUT " + canary, needs: auth.Edit, id: "shareCanary", summary: "Give the canary another share of the keys"},
+	s.typed(route{pattern: "GET " + canary, needs: auth.Read, id: "getCanary", summary: "Compare the canary with the stable versions"}, s.getCanary)
+	s.typed(route{pattern: "PUT " + canary, needs: auth.Edit, id: "shareCanary", summary: "Give the canary another share of the keys"},
 		func(ctx context.Context, in *struct{ Body Share }) (noContent, error) {
 			return noContent{}, s.Registry.SetShare(ctx, callerOf(ctx).Name, in.Body.Mark, in.Body.Share)
 		})
-	typed(s, route{pattern: "POST " + canary + "/promote", needs: auth.Edit, id: "promoteCanary", summary: "Give all keys the canary's versions"},
+	s.typed(route{pattern: "POST " + canary + "/promote", needs: auth.Edit, id: "promoteCanary", summary: "Give all keys the canary's versions"},
 		func(ctx context.Context, in *struct{ Body *SeenCanary }) (noContent, error) {
 			return noContent{}, s.Registry.Promote(ctx, callerOf(ctx).Name, in.Body.mark())
 		})
-	typed(s, route{pattern: "POST " + canary + "/abort", needs: auth.Edit, id: "abortCanary", summary: "Give all keys the stable texts again"},
+	s.typed(route{pattern: "POST " + canary + "/abort", needs: auth.Edit, id: "abortCanary", summary: "Give all keys the stable texts again"},
 		func(ctx context.Context, in *struct{ Body *SeenCanary }) (noContent, error) {
 			return noContent{}, s.Registry.Abort(ctx, callerOf(ctx).Name, in.Body.mark())
 		})

@@ -46,7 +46,7 @@ func callerOf(ctx context.Context) auth.Caller { return ctx.Value(callerKey{}).(
 type noContent struct{}
 
 // typed adds a route whose input huma parses and checks, and whose answer is JSON.
-func typed[In, Out any](s *Server, r route, handle func(context.Context, *In) (Out, error)) {
+func (s *Server) typed[In, Out any](r route, handle func(context.Context, *In) (Out, error)) {
 	op := s.operation(r)
 	limit := cmp.Or(r.limit, s.eventLimit())
 	op.MaxBodyBytes, op.BodyReadTimeout, op.Metadata = limit.bytes, bodyTimeout, map[string]any{limitKey: limit}
@@ -79,7 +79,7 @@ func typed[In, Out any](s *Server, r route, handle func(context.Context, *In) (O
 	huma.Register(s.huma, op, func(ctx context.Context, in *In) (*struct{ Body Out }, error) {
 		out, err := handle(ctx, in)
 		if err == nil {
-			out, err = mask(ctx, s, callerOf(ctx), out)
+			out, err = s.mask(ctx, callerOf(ctx), out)
 		}
 		return &struct{ Body Out }{out}, refusal(err)
 	})
@@ -99,7 +99,7 @@ func (s *Server) plain(r route, answer *huma.Schema, handle func(*http.Request, 
 				request.Body = patientBody{request.Body, http.NewResponseController(w)}
 			}
 			if out, err = handle(request, caller); err == nil {
-				out, err = mask(request.Context(), s, caller, out)
+				out, err = s.mask(request.Context(), caller, out)
 			}
 		}
 		if err != nil {

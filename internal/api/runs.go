@@ -103,8 +103,8 @@ type runInput struct {
 }
 
 func (s *Server) runRoutes() {
-	typed(s, route{pattern: "GET " + Prefix + "/runs", needs: auth.Read, id: "listRuns", summary: "List runs"}, s.listRuns)
-	typed(s, route{pattern: "GET " + Prefix + "/runs/{id}", needs: auth.Read, id: "getRun", summary: "Get a run with its history"}, s.getRun)
+	s.typed(route{pattern: "GET " + Prefix + "/runs", needs: auth.Read, id: "listRuns", summary: "List runs"}, s.listRuns)
+	s.typed(route{pattern: "GET " + Prefix + "/runs/{id}", needs: auth.Read, id: "getRun", summary: "Get a run with its history"}, s.getRun)
 }
 
 func noRun(id core.ID) error { return problemf(http.StatusNotFound, "there is no run %s", id) }
@@ -165,7 +165,7 @@ func (s *Server) getRun(ctx context.Context, in *runInput) (detail RunDetail, er
 		return detail, err
 	}
 	if in.Cursor == "" {
-		event, err := load[*core.Event](ctx, s, run.EventKey())
+		event, err := s.load[*core.Event](ctx, run.EventKey())
 		if err != nil {
 			return detail, err
 		}
@@ -176,7 +176,7 @@ func (s *Server) getRun(ctx context.Context, in *runInput) (detail RunDetail, er
 			return detail, err
 		}
 	}
-	detail.History, detail.Next, err = readHistory(ctx, s, history{run.ID, run.Pages, run.Bytes / max(run.Pages, 1)}, in.HistoryPaging,
+	detail.History, detail.Next, err = s.readHistory(ctx, history{run.ID, run.Pages, run.Bytes / max(run.Pages, 1)}, in.HistoryPaging,
 		func(at core.Time, e *core.Entry) Entry { return entryOf(run.ID, at, e) })
 	return detail, err
 }
@@ -187,7 +187,7 @@ func (s *Server) awaitRun(ctx context.Context, id core.ID, wait time.Duration) (
 	ended, release := s.Engine.Watch(id)
 	defer release()
 	for deadline := time.Now().Add(wait); ; {
-		run, err := load[*core.Run](ctx, s, core.RunKey(id))
+		run, err := s.load[*core.Run](ctx, core.RunKey(id))
 		left := time.Until(deadline)
 		switch {
 		case err != nil:

@@ -95,12 +95,12 @@ func (q *inquiry) begin(ctx context.Context, text string) error {
 	if err != nil {
 		return err
 	}
-	for _, event := range firstOf(q, events) {
+	for _, event := range q.firstOf(events) {
 		q.follow(event.Key())
 	}
 	for _, machine := range slices.Sorted(maps.Keys(q.Registry.Current().Machines)) {
 		// Most machines have no such entity, so these do not count toward the limit.
-		e, err := load[*core.Entity](ctx, q.Server, core.EntityKey(machine, text))
+		e, err := q.Server.load[*core.Entity](ctx, core.EntityKey(machine, text))
 		if err == nil {
 			err = q.entity(ctx, e)
 		}
@@ -116,13 +116,13 @@ func (q *inquiry) followRuns(ctx context.Context, key string) error {
 		return nil
 	}
 	runs, err := q.Store.Runs(ctx, store.RunFilter{Key: key}, 0, storyEach+1)
-	for _, run := range firstOf(q, runs) {
+	for _, run := range q.firstOf(runs) {
 		q.follow(core.RunKey(run.ID))
 	}
 	return err
 }
 
-func firstOf[T any](q *inquiry, items []T) []T {
+func (q *inquiry) firstOf[T any](items []T) []T {
 	q.story.More = q.story.More || len(items) > storyEach
 	return items[:min(len(items), storyEach)]
 }
@@ -189,7 +189,7 @@ func (q *inquiry) entity(ctx context.Context, e *core.Entity) error {
 	if e == nil || q.entities[e.ID] {
 		return nil
 	}
-	for _, held := range firstOf(q, e.Held) {
+	for _, held := range q.firstOf(e.Held) {
 		q.follow(core.Key{Table: core.Events, Name: held.Event})
 	}
 	machine := q.Registry.Current().Machines[e.Machine]
@@ -199,7 +199,7 @@ func (q *inquiry) entity(ctx context.Context, e *core.Entity) error {
 	q.entities[e.ID], q.story.Entities = true, append(q.story.Entities, machineEntityOf(machine, e))
 	moves, _, err := q.moves(ctx, e, HistoryPaging{Limit: storyEach + 1, Newest: true})
 	slices.Reverse(moves)
-	for _, move := range slices.Backward(firstOf(q, moves)) {
+	for _, move := range slices.Backward(q.firstOf(moves)) {
 		move.Set = nil
 		q.add(Happening{At: move.At, Kind: "move", Move: &EntityMove{e.Machine, e.Key, move}})
 		if move.EventID != "" {

@@ -213,7 +213,7 @@ func (s *Server) apply(ctx context.Context, message core.Message) (any, error) {
 }
 
 // load reads one record, which is nil if it is absent.
-func load[R core.Record](ctx context.Context, s *Server, key core.Key) (record R, err error) {
+func (s *Server) load[R core.Record](ctx context.Context, key core.Key) (record R, err error) {
 	stored, err := s.Store.Load(ctx, []core.Key{key})
 	if err == nil {
 		record, _ = stored[0].Record.(R)

@@ -30,14 +30,14 @@ type withCookie struct {
 func (s *Server) sessionRoutes() {
 	const path = Prefix + "/session"
 	s.plain(route{pattern: "GET " + path, needs: auth.Read, id: "getSession", summary: "Say whose token this is"},
-		schemaOf[Session](s), func(_ *http.Request, caller auth.Caller) (any, error) { return sessionOf(caller), nil })
+		s.schemaOf[Session](), func(_ *http.Request, caller auth.Caller) (any, error) { return sessionOf(caller), nil })
 	s.plain(route{pattern: "POST " + path, needs: auth.Read, id: "signIn", summary: "Keep the token in a cookie that scripts cannot read"},
-		schemaOf[Session](s), func(r *http.Request, caller auth.Caller) (any, error) {
+		s.schemaOf[Session](), func(r *http.Request, caller auth.Caller) (any, error) {
 			token, _ := credentialOf(r)
 			return withCookie{cookieOf(r, token, int(sessionLife.Seconds())), sessionOf(caller)}, nil
 		})
 	s.plain(route{pattern: "DELETE " + path, needs: auth.Public, id: "signOut", summary: "Drop the cookie"},
-		schemaOf[Session](s), func(r *http.Request, _ auth.Caller) (any, error) {
+		s.schemaOf[Session](), func(r *http.Request, _ auth.Caller) (any, error) {
 			return withCookie{cookieOf(r, "", -1), sessionOf(auth.Caller{})}, nil
 		})
 }

@@ -24,10 +24,10 @@ const (
 
 func (s *Server) testRoutes() {
 	tests := s.plain(route{pattern: "POST " + Prefix + "/tests", needs: auth.Edit, id: "runTests", summary: "Run tests, on drafts and the definitions in force"},
-		schemaOf[scenario.TestReport](s), s.runTests)
+		s.schemaOf[scenario.TestReport](), s.runTests)
 	tests.RequestBody = draftBody()
-	typed(s, route{pattern: "POST " + Prefix + "/trial", needs: auth.Edit, id: "runTrial", summary: "Try one event on a draft"}, s.trial)
-	typed(s, route{pattern: "GET " + Prefix + "/runs/{id}/test", needs: auth.Read, id: "exportRun", summary: "Get a run as a test"}, s.exportRun)
+	s.typed(route{pattern: "POST " + Prefix + "/trial", needs: auth.Edit, id: "runTrial", summary: "Try one event on a draft"}, s.trial)
+	s.typed(route{pattern: "GET " + Prefix + "/runs/{id}/test", needs: auth.Read, id: "exportRun", summary: "Get a run as a test"}, s.exportRun)
 }
 
 func draftBody() *huma.RequestBody {

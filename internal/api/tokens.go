@@ -46,10 +46,10 @@ func tokenOf(t store.Token) Token {
 
 func (s *Server) tokenRoutes() {
 	const path = Prefix + "/tokens"
-	typed(s, route{pattern: "POST " + path, needs: auth.Administer, status: http.StatusCreated, id: "createToken", summary: "Make a token"},
+	s.typed(route{pattern: "POST " + path, needs: auth.Administer, status: http.StatusCreated, id: "createToken", summary: "Make a token"},
 		s.createToken)
-	typed(s, route{pattern: "GET " + path, needs: auth.Administer, id: "listTokens", summary: "List tokens"}, s.listTokens)
-	typed(s, route{pattern: "DELETE " + path + "/{id}", needs: auth.Administer, id: "revokeToken", summary: "Revoke a token"}, s.revokeToken)
+	s.typed(route{pattern: "GET " + path, needs: auth.Administer, id: "listTokens", summary: "List tokens"}, s.listTokens)
+	s.typed(route{pattern: "DELETE " + path + "/{id}", needs: auth.Administer, id: "revokeToken", summary: "Revoke a token"}, s.revokeToken)
 }
 
 func (s *Server) createToken(ctx context.Context, in *struct{ Body NewToken }) (CreatedToken, error) {

@@ -74,8 +74,8 @@ type Task struct {
 
 func (s *Server) workRoutes() {
 	op := s.plain(route{pattern: "POST " + Prefix + "/actions/{name}/poll", needs: auth.Work, id: "pollTasks", summary: "Report results, extend leases and take tasks"},
-		schemaOf[Polled](s), s.poll)
-	op.RequestBody = &huma.RequestBody{Required: true, Content: content(schemaOf[Poll](s), "application/json")}
+		s.schemaOf[Polled](), s.poll)
+	op.RequestBody = &huma.RequestBody{Required: true, Content: content(s.schemaOf[Poll](), "application/json")}
 }
 
 func (s *Server) poll(r *http.Request, caller auth.Caller) (any, error) {

@@ -69,7 +69,7 @@ func openAliyun(s settings) (sendFunc, error) {
 		if err != nil {
 			return "", err
 		}
-		reply := decode[struct{ Code, Message, BizID string }](a)
+		reply := a.decode[struct{ Code, Message, BizID string }]()
 		v := aliyunCodes[reply.Code]
 		if strings.HasPrefix(reply.Code, "Throttling") {
 			v.wait = 10 * time.Second

@@ -62,12 +62,12 @@ var dingTalkCodes = map[string]verdict{
 }
 
 func readDingTalk(a *answer) (task string, stale bool, err error) {
-	reply := decode[struct {
+	reply := a.decode[struct {
 		Code    json.Number `json:"errcode"`
 		Message string      `json:"errmsg"`
 		SubCode json.Number `json:"sub_code"`
 		Task    json.Number `json:"task_id"`
-	}](a)
+	}]()
 	code := string(reply.Code)
 	if code != "0" {
 		code = cmp.Or(string(reply.SubCode), code)
@@ -129,10 +129,10 @@ func (s settings) dingTalkToken(ctx context.Context, m *message) (string, time.D
 	if err != nil {
 		return "", 0, err
 	}
-	reply := decode[struct {
+	reply := a.decode[struct {
 		AccessToken, Code, Message string
 		ExpireIn                   int64
-	}](a)
+	}]()
 	switch {
 	case a.ok() && reply.AccessToken != "":
 		return reply.AccessToken, time.Duration(cmp.Or(reply.ExpireIn, 7200)) * time.Second, nil

@@ -48,10 +48,10 @@ func openFeishu(s settings) (sendFunc, error) {
 		if err != nil {
 			return "", err
 		}
-		reply := decode[struct {
+		reply := a.decode[struct {
 			Code json.Number
 			Msg  string
-		}](a)
+		}]()
 		v := feishuCodes[reply.Code]
 		if reply.Code == "9499" && strings.Contains(strings.ToLower(reply.Msg), "too many request") {
 			v = feishuCodes["11232"]

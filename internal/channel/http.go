@@ -88,7 +88,7 @@ type object = map[string]any
 func (a *answer) ok() bool { return a.response.StatusCode/100 == 2 }
 
 // decode reads an answer's JSON. Unless all of it fits, the reply is empty.
-func decode[Reply any](a *answer) (reply Reply) {
+func (a *answer) decode[Reply any]() (reply Reply) {
 	if json.Unmarshal(a.body, &reply) != nil {
 		return *new(Reply)
 	}

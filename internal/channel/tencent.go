@@ -104,12 +104,12 @@ func tencentBody(s settings, m *message) []byte {
 // readTencent looks for a refusal of the request, and then for one of the number.
 func readTencent(a *answer) (string, error) {
 	type status struct{ Code, Message, SerialNo string }
-	reply := decode[struct {
+	reply := a.decode[struct {
 		Response struct {
 			Error         status
 			SendStatusSet []status
 		}
-	}](a)
+	}]()
 	result := reply.Response.Error
 	if result.Code == "" && len(reply.Response.SendStatusSet) == 1 {
 		result = reply.Response.SendStatusSet[0]

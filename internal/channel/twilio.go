@@ -61,12 +61,12 @@ func openTwilio(s settings) (sendFunc, error) {
 			return "", err
 		}
 		// A refused request has a code. A message that was made and then failed has an error_code.
-		reply := decode[struct {
+		reply := a.decode[struct {
 			SID, Message string
 			Code         json.Number
 			ErrorCode    json.Number `json:"error_code"`
 			ErrorMessage string      `json:"error_message"`
-		}](a)
+		}]()
 		switch code := cmp.Or(reply.Code, reply.ErrorCode); {
 		case code != "":
 			return "", a.paid(a.refusal("Twilio", string(code), cmp.Or(reply.Message, reply.ErrorMessage), twilioCodes[code]))

@@ -66,7 +66,7 @@ func (r weComReply) failure(a *answer) error {
 }
 
 func readWeCom(a *answer) (id string, stale bool, err error) {
-	reply := decode[weComReply](a)
+	reply := a.decode[weComReply]()
 	if err = reply.failure(a); err == nil && reply.Invalid+reply.Unlicensed != "" {
 		err = errors.New("WeCom did not deliver to the receiver; " + weComVisible)
 	}
@@ -113,7 +113,7 @@ func (s settings) weComToken(ctx context.Context, m *message) (string, time.Dura
 	if err != nil {
 		return "", 0, err
 	}
-	reply := decode[weComReply](a)
+	reply := a.decode[weComReply]()
 	if err = reply.failure(a); err == nil && reply.Token == "" {
 		err = errors.New("WeCom's answer has none; check the channel's url")
 	}

@@ -36,7 +36,7 @@ func (a *app) createToken() *cobra.Command {
 	_ = cmd.MarkFlagRequired("role") // This fails only for a flag that does not exist.
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		body := encode(api.NewToken{Name: args[0], Role: *role, Actions: *actions, ExpiresIn: *life})
-		token, err := call[api.CreatedToken](cmd.Context(), a, post("/tokens", body))
+		token, err := a.call[api.CreatedToken](cmd.Context(), post("/tokens", body))
 		if err != nil {
 			return err
 		}

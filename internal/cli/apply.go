@@ -27,7 +27,7 @@ func (a *app) apply() *cobra.Command {
 		}
 		r := upload(http.MethodPut, "/definitions", files).with(queryOf(cmd, "canary", "force"))
 		r.query.Set("dry_run", strconv.FormatBool(*dryRun))
-		saved, err := call[api.Saved](cmd.Context(), a, r)
+		saved, err := a.call[api.Saved](cmd.Context(), r)
 		if problem, ok := errors.AsType[*api.Problem](err); ok && strings.HasPrefix(problem.Detail, registry.ErrStale.Error()) {
 			problem.Detail += "\nMake your change to a new copy from 'baton definitions show --version N', or overwrite theirs with --force."
 		}
@@ -91,7 +91,7 @@ func (a *app) rollback() *cobra.Command {
 			return exitf(exitUsage, "VERSION is a number from 'baton definitions versions', not %q", args[2])
 		}
 		r := post(api.Path("definitions", args[0], args[1], "rollback"), encode(api.Rollback{Version: version}))
-		saved, err := call[api.Saved](cmd.Context(), a, r.with(url.Values{"dry_run": {strconv.FormatBool(*dryRun)}}))
+		saved, err := a.call[api.Saved](cmd.Context(), r.with(url.Values{"dry_run": {strconv.FormatBool(*dryRun)}}))
 		if err != nil {
 			return err
 		}

@@ -19,7 +19,7 @@ func (a *app) blocklist() *cobra.Command {
 	show := &cobra.Command{
 		Use: "show ADDRESS", Short: "Look an address up", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			b, err := call[api.Blocked](cmd.Context(), a, get(api.Path("blocklist", args[0]), nil))
+			b, err := a.call[api.Blocked](cmd.Context(), get(api.Path("blocklist", args[0]), nil))
 			if err != nil {
 				return err
 			}
@@ -39,7 +39,7 @@ func (a *app) blocklist() *cobra.Command {
 	}
 	var block api.Block
 	add := change("add", "Block ids, phone numbers or email addresses", func(ctx context.Context, text string) error {
-		b, err := call[api.Blocked](ctx, a, put(api.Path("blocklist", text), encode(block)))
+		b, err := a.call[api.Blocked](ctx, put(api.Path("blocklist", text), encode(block)))
 		if !block.AsID && address.Dialable(b.Address) && !strings.HasPrefix(b.Address, "+") {
 			a.notef("%s is blocked as an id, since it is not a phone number in the server's region.", b.Address)
 		}

@@ -26,7 +26,7 @@ func (a *app) canary() *cobra.Command {
 	status := &cobra.Command{
 		Use: "status", Short: "Show the outcomes of both sides", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			canary, err := call[api.Canary](cmd.Context(), a, get("/canary", nil))
+			canary, err := a.call[api.Canary](cmd.Context(), get("/canary", nil))
 			if err != nil {
 				return err
 			}

@@ -31,7 +31,7 @@ func (a *app) channel() *cobra.Command {
 				return err
 			}
 		}
-		tested, err := call[api.Tested](cmd.Context(), a, post(api.Path("channels", args[0], "test"), encode(test)))
+		tested, err := a.call[api.Tested](cmd.Context(), post(api.Path("channels", args[0], "test"), encode(test)))
 		if err != nil {
 			return err
 		}

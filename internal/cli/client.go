@@ -72,7 +72,7 @@ func encode(body any) []byte {
 }
 
 // call makes a request and decodes its answer. A refusal is an *api.Problem.
-func call[T any](ctx context.Context, a *app, r request) (answer T, err error) {
+func (a *app) call[T any](ctx context.Context, r request) (answer T, err error) {
 	body, err := a.do(ctx, r)
 	if err != nil {
 		return answer, err

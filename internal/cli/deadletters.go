@@ -36,7 +36,7 @@ func (a *app) showDeadLetter() *cobra.Command {
 	return &cobra.Command{
 		Use: "show ID", Short: "Show a dead letter with what it holds", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			letter, err := call[api.DeadLetterDetail](cmd.Context(), a, get(api.Path("dead-letters", args[0]), nil))
+			letter, err := a.call[api.DeadLetterDetail](cmd.Context(), get(api.Path("dead-letters", args[0]), nil))
 			if err != nil {
 				return err
 			}
@@ -67,7 +67,7 @@ func (a *app) settleLetters(verb, short string) *cobra.Command {
 	}
 	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
 		if *all {
-			for page, err := range pages[api.DeadLetter](cmd.Context(), a, get("/dead-letters", url.Values{}), "", 0) {
+			for page, err := range a.pages[api.DeadLetter](cmd.Context(), get("/dead-letters", url.Values{}), "", 0) {
 				if err != nil {
 					return err
 				}
@@ -79,7 +79,7 @@ func (a *app) settleLetters(verb, short string) *cobra.Command {
 		}
 		report := api.NewReport()
 		for some := range slices.Chunk(ids, lettersInRequest) {
-			part, err := call[api.Report](cmd.Context(), a, post(api.Path("dead-letters", verb), encode(api.LetterIDs{IDs: some})))
+			part, err := a.call[api.Report](cmd.Context(), post(api.Path("dead-letters", verb), encode(api.LetterIDs{IDs: some})))
 			if err != nil {
 				return a.printReport(verb, "dead letter", report, err)
 			}

@@ -39,14 +39,14 @@ func (a *app) showDefinition() *cobra.Command {
 	cmd := &cobra.Command{Use: "show KIND NAME", Short: "Print a definition, with a last line that guards against stale saves", Args: cobra.ExactArgs(2)}
 	version := cmd.Flags().Int64("version", 0, "print this version, not the one in force")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		d, err := call[api.DefinitionDetail](cmd.Context(), a,
+		d, err := a.call[api.DefinitionDetail](cmd.Context(),
 			get(api.Path("definitions", args[0], args[1]), url.Values{"version": {number(*version)}}))
 		if err != nil {
 			return err
 		}
 		base := d.Version
 		if *version != 0 { // Whoever asks for an old text means it to replace the newest.
-			newest, err := call[api.List[api.Definition]](cmd.Context(), a, get(api.Path("definitions", args[0], args[1], "versions"), url.Values{"limit": {"1"}}))
+			newest, err := a.call[api.List[api.Definition]](cmd.Context(), get(api.Path("definitions", args[0], args[1], "versions"), url.Values{"limit": {"1"}}))
 			if err != nil {
 				return err
 			}

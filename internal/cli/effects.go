@@ -78,7 +78,7 @@ func (a *app) printEffects(ctx context.Context, event api.Accepted, source strin
 		a.printEvent(event)
 		return
 	}
-	effects, err := call[api.Effects](ctx, a, get(api.Path("events", event.ID), url.Values{"source": {cmp.Or(source, "api")}}))
+	effects, err := a.call[api.Effects](ctx, get(api.Path("events", event.ID), url.Values{"source": {cmp.Or(source, "api")}}))
 	if err != nil && len(event.Runs) == 0 {
 		a.printEvent(event, "is stored")
 		a.notef("What it did to entities and waiting runs cannot be shown: %v", err)

@@ -63,7 +63,7 @@ func (a *app) showEntity() *cobra.Command {
 		}
 		var history []api.Move
 		for {
-			e, err := call[api.EntityDetail](cmd.Context(), a, r)
+			e, err := a.call[api.EntityDetail](cmd.Context(), r)
 			if err != nil {
 				return err
 			}
@@ -115,7 +115,7 @@ func (a *app) sendToEntity() *cobra.Command {
 					return err
 				}
 			}
-			moved, err := call[api.Moved](cmd.Context(), a, post(api.Path("machines", args[0], args[1]), encode(event)))
+			moved, err := a.call[api.Moved](cmd.Context(), post(api.Path("machines", args[0], args[1]), encode(event)))
 			if err != nil {
 				return err
 			}
@@ -135,7 +135,7 @@ func (a *app) countEntities() *cobra.Command {
 	cmd.Flags().String("until", "", "a time; now unless given")
 	cmd.Flags().String("bucket", "", "also show the traffic in buckets of this length, such as 1h")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		counts, err := call[api.Counts](cmd.Context(), a, get(api.Path("counts", args[0]), queryOf(cmd, "since", "until", "bucket")))
+		counts, err := a.call[api.Counts](cmd.Context(), get(api.Path("counts", args[0]), queryOf(cmd, "since", "until", "bucket")))
 		if err != nil {
 			return err
 		}

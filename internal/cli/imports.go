@@ -33,7 +33,7 @@ func (a *app) importFile(ctx context.Context, path, name string) error {
 		}
 		source.file = file
 	}
-	report, err := call[api.Imported](ctx, a, request{method: http.MethodPost, path: path, stream: source})
+	report, err := a.call[api.Imported](ctx, request{method: http.MethodPost, path: path, stream: source})
 	if err != nil {
 		return err
 	}

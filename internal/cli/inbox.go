@@ -20,7 +20,7 @@ func (a *app) inbox() *cobra.Command {
 
 	unread := &cobra.Command{Use: "unread RECEIVER", Short: "Count the unread messages", Args: cobra.ExactArgs(1)}
 	printUnread := func(cmd *cobra.Command, r request) error {
-		left, err := call[api.Unread](cmd.Context(), a, r)
+		left, err := a.call[api.Unread](cmd.Context(), r)
 		if err != nil {
 			return err
 		}

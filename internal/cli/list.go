@@ -32,9 +32,9 @@ func (l listing[T]) command(a *app, cmd *cobra.Command) *cobra.Command {
 	limit := cmd.Flags().Uint("limit", 50, "list at most this many; 0 lists all")
 	cursor := cmd.Flags().String("cursor", "", "go on from where an earlier list ended")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		list := pages[T](cmd.Context(), a, l.request(args), api.Cursor(*cursor), int(min(*limit, math.MaxInt)))
+		list := a.pages[T](cmd.Context(), l.request(args), api.Cursor(*cursor), int(min(*limit, math.MaxInt)))
 		if a.json {
-			return printPages(a, list)
+			return a.printPages(list)
 		}
 		return l.printTable(a, list)
 	}
@@ -61,7 +61,7 @@ func (l listing[T]) printTable(a *app, list iter.Seq2[api.List[T], error]) error
 }
 
 // printPages writes the pages, as they come, as the JSON of one. An error leaves it unclosed, so that it cannot pass for all.
-func printPages[T any](a *app, list iter.Seq2[api.List[T], error]) error {
+func (a *app) printPages[T any](list iter.Seq2[api.List[T], error]) error {
 	items, next := jsonArray[T]{out: a.Out, before: "{\n  \"items\": ", indent: "  "}, api.Cursor("")
 	for page, err := range list {
 		if err != nil {
@@ -76,12 +76,12 @@ func printPages[T any](a *app, list iter.Seq2[api.List[T], error]) error {
 }
 
 // pages follows a list until it has given limit items or, with zero, all.
-func pages[T any](ctx context.Context, a *app, r request, cursor api.Cursor, limit int) iter.Seq2[api.List[T], error] {
+func (a *app) pages[T any](ctx context.Context, r request, cursor api.Cursor, limit int) iter.Seq2[api.List[T], error] {
 	return func(yield func(api.List[T], error) bool) {
 		for left := cmp.Or(limit, math.MaxInt); left > 0; {
 			r.query.Set("limit", number(min(left, api.MaxLimit)))
 			r.query.Set("cursor", string(cursor))
-			page, err := call[api.List[T]](ctx, a, r)
+			page, err := a.call[api.List[T]](ctx, r)
 			if !yield(page, err) || err != nil || page.Next == "" {
 				return
 			}

@@ -74,7 +74,7 @@ func (a *app) notify() *cobra.Command {
 		if *preview {
 			return a.preview(cmd.Context(), args[0], request, cmp.Or(*outputs, "{}"))
 		}
-		accepted, err := call[api.Accepted](cmd.Context(), a, post(api.Path("notifications", args[0]), encode(request.Notification)))
+		accepted, err := a.call[api.Accepted](cmd.Context(), post(api.Path("notifications", args[0]), encode(request.Notification)))
 		tell := func() { a.printEvent(accepted) }
 		switch {
 		case err != nil:
@@ -95,7 +95,7 @@ func (a *app) preview(ctx context.Context, name string, request api.Rehearsal, o
 	if json.Unmarshal(text, &request.Outputs) != nil {
 		return exitf(exitUsage, "--outputs must be an object from step ids to outputs")
 	}
-	preview, err := call[api.Preview](ctx, a, post(api.Path("notifications", name, "preview"), encode(request)))
+	preview, err := a.call[api.Preview](ctx, post(api.Path("notifications", name, "preview"), encode(request)))
 	if err != nil {
 		return err
 	}

@@ -85,7 +85,7 @@ func (a *app) operation(verb, short string, op core.Operation, body func() (any,
 		if len(ids) > 0 {
 			var started []string
 			report, err = tryEach(ids, func(id string) error {
-				run, err := call[api.Run](ctx, a, post(api.Path("runs", id, string(op)), text).with(query))
+				run, err := a.call[api.Run](ctx, post(api.Path("runs", id, string(op)), text).with(query))
 				if err == nil && op == core.OpResend && !*dryRun {
 					started = append(started, run.ID)
 				}
@@ -108,7 +108,7 @@ func (a *app) operation(verb, short string, op core.Operation, body func() (any,
 // particular runs, and a name that no run has at all is likely misspelt.
 func (a *app) explainMiss(ctx context.Context, verb string, filter url.Values) error {
 	if name := filter.Get("name"); name != "" {
-		runs, err := call[api.List[api.Run]](ctx, a, get("/runs", url.Values{"name": {name}, "limit": {"1"}}))
+		runs, err := a.call[api.List[api.Run]](ctx, get("/runs", url.Values{"name": {name}, "limit": {"1"}}))
 		if err != nil {
 			return err
 		}
@@ -127,7 +127,7 @@ func (a *app) inBulk(ctx context.Context, r request, filter url.Values) (api.Rep
 	report := api.NewReport()
 	r.query = filter
 	for {
-		page, err := call[api.Report](ctx, a, r)
+		page, err := a.call[api.Report](ctx, r)
 		report.Done, report.Refused = append(report.Done, page.Done...), append(report.Refused, page.Refused...)
 		report.Started = append(report.Started, page.Started...)
 		if err != nil || page.Next == "" {

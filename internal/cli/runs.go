@@ -76,7 +76,7 @@ func (a *app) fetchRun(ctx context.Context, id string, deadline time.Time) (run 
 	query := url.Values{"limit": {number(api.MaxLimit)}}
 	for {
 		query.Set("wait", fmt.Sprintf("%dms", min(max(time.Until(deadline), 0), api.MaxWait).Milliseconds()))
-		if run, err = call[api.RunDetail](ctx, a, get(api.Path("runs", id), query)); err != nil {
+		if run, err = a.call[api.RunDetail](ctx, get(api.Path("runs", id), query)); err != nil {
 			return run, err
 		}
 		if run.Settled() || time.Until(deadline) < time.Millisecond {
@@ -86,7 +86,7 @@ func (a *app) fetchRun(ctx context.Context, id string, deadline time.Time) (run 
 	query.Del("wait")
 	for run.Next != "" {
 		query.Set("cursor", string(run.Next))
-		more, err := call[api.RunDetail](ctx, a, get(api.Path("runs", id), query))
+		more, err := a.call[api.RunDetail](ctx, get(api.Path("runs", id), query))
 		if err != nil {
 			return run, err
 		}

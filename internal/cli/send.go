@@ -87,7 +87,7 @@ func (a *app) sendOne(ctx context.Context, event api.Event, args []string) (acce
 			return accepted, err
 		}
 	}
-	return call[api.Accepted](ctx, a, post("/events", encode(event)))
+	return a.call[api.Accepted](ctx, post("/events", encode(event)))
 }
 
 // sendFile reads a file twice, so that nothing is sent of one that is not JSON. It hands on the answer to each batch.
@@ -109,7 +109,7 @@ func (a *app) sendBatches(ctx context.Context, file eventFile, batch int, take f
 		held, sent int
 	)
 	flush := func() error {
-		accepted, err := call[[]api.Accepted](ctx, a, post("/events", append(body, ']')))
+		accepted, err := a.call[[]api.Accepted](ctx, post("/events", append(body, ']')))
 		if err != nil {
 			return fmt.Errorf("%s: the batch from line %d failed, with %s sent before it: %w", file.name, file.lineOf(first), count(sent, "event"), err)
 		}

@@ -15,7 +15,7 @@ func (a *app) status() *cobra.Command {
 	return &cobra.Command{
 		Use: "status", Short: "Show every live node, with its brokers and its lanes", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			status, err := call[api.Status](cmd.Context(), a, get("/status", nil))
+			status, err := a.call[api.Status](cmd.Context(), get("/status", nil))
 			if err != nil {
 				return err
 			}

@@ -30,7 +30,7 @@ func TestJSONInPartsIsThatOfTheWhole(t *testing.T) {
 	for _, parts := range [][][]string{{{}}, {{"a"}}, {{}, {"a", "<\u202e]"}, {}, {"c"}}} {
 		var got, want strings.Builder
 		whole := api.List[string]{Items: []string{}, Next: "7"}
-		err := printPages(&app{Out: &got}, func(yield func(api.List[string], error) bool) {
+		err := (&app{Out: &got}).printPages(func(yield func(api.List[string], error) bool) {
 			for _, items := range parts {
 				whole.Items = append(whole.Items, items...)
 				yield(api.List[string]{Items: items, Next: "7"}, nil)

@@ -42,7 +42,7 @@ func (a *app) test() *cobra.Command {
 		}
 		var report scenario.TestReport
 		if limits.Region = strings.ToUpper(limits.Region); *remote {
-			report, err = call[scenario.TestReport](cmd.Context(), a, upload(http.MethodPost, "/tests", files))
+			report, err = a.call[scenario.TestReport](cmd.Context(), upload(http.MethodPost, "/tests", files))
 		} else {
 			report, err = testHere(cmd.Context(), files, *only, limits)
 		}
@@ -101,7 +101,7 @@ func (a *app) exportRun() *cobra.Command {
 	return &cobra.Command{
 		Use: "export ID", Short: "Print a run as a document of kind test", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			exported, err := call[scenario.Exported](cmd.Context(), a, get(api.Path("runs", args[0], "test"), nil))
+			exported, err := a.call[scenario.Exported](cmd.Context(), get(api.Path("runs", args[0], "test"), nil))
 			if err != nil {
 				return err
 			}

@@ -52,7 +52,7 @@ func (c *flowCompiler) do(doc *spec.Step, step *program.Step, scope expr.Scope) 
 	op := c.action(doc.Node, doc.Do, &doc.Attempt, step, undo, scope)
 	if call, ok := op.(*program.Call); ok {
 		call.IdempotencyKey = c.template(doc.IdempotencyKey.Node, scope.With(expr.IdempotencyKey))
-		constant(c.compiler, doc.IdempotencyKey.Node, call.IdempotencyKey, "type", expr.Key)
+		c.compiler.constant(doc.IdempotencyKey.Node, call.IdempotencyKey, "type", expr.Key)
 	}
 	return op
 }
@@ -168,6 +168,6 @@ func lowerLog(c *compiler, with arguments, undo *program.Step) program.Op {
 	if !slices.Contains(levels, level) {
 		c.Unknown(with.Get("level").Pos(), "level", level, slices.Values(levels))
 	}
-	constant(c, with.Get("message"), with.fields["message"], "empty", expr.Text)
+	c.constant(with.Get("message"), with.fields["message"], "empty", expr.Text)
 	return &program.Log{Level: level, Message: with.fields["message"], Undo: undo}
 }

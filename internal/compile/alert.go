@@ -138,11 +138,11 @@ func (l *linker) checkAlert(u *Unit) {
 	}
 	switch subject := u.watched[:1]; alert.Kind {
 	case program.FlowKind:
-		checkMentions(l, "flow", subject, l.catalog.Flows)
+		l.checkMentions("flow", subject, l.catalog.Flows)
 	case program.NotificationKind:
-		checkMentions(l, "notification", subject, l.catalog.Notifications)
+		l.checkMentions("notification", subject, l.catalog.Notifications)
 	case program.MachineKind:
-		checkMentions(l, "machine", subject, l.catalog.Machines)
+		l.checkMentions("machine", subject, l.catalog.Machines)
 		if m := l.catalog.Machines[alert.Of]; m != nil && alert.State != "" && m.States[alert.State] == nil {
 			l.Unknown(u.watched[1].pos, "state", alert.State, maps.Keys(m.States))
 		}

@@ -22,7 +22,7 @@ func (c *compiler) duration(d spec.Duration, scope expr.Scope) *program.Duration
 	if t == nil {
 		return nil
 	}
-	if length, ok := constant(c, d.Node, t, "duration", expr.Duration); ok {
+	if length, ok := c.constant(d.Node, t, "duration", expr.Duration); ok {
 		return fixed(length)
 	}
 	return &program.Duration{Template: t}

@@ -110,7 +110,7 @@ func posIn(n *spec.Node, e *expr.Expr, offset int) spec.Pos {
 }
 
 // constant checks a template now, if no run can change its value. One that vars decide is left to the linker.
-func constant[T any](c *compiler, n *spec.Node, t *expr.Template, code string, convert func(any) (T, error)) (value T, ok bool) {
+func (c *compiler) constant[T any](n *spec.Node, t *expr.Template, code string, convert func(any) (T, error)) (value T, ok bool) {
 	v, ok := t.Constant()
 	if t == nil || !ok {
 		c.noteVarField(n, t, func(v any) error {

@@ -15,10 +15,10 @@ func lowerFire(c *compiler, with arguments, undo *program.Step) program.Op {
 		Machine: c.fixedName(with, "machine"), Entity: with.fields["entity"], Type: with.fields["type"],
 		Data: orEmpty(with.fields["data"]), Undo: undo,
 	}
-	constant(c, with.Get("entity"), op.Entity, "type", expr.Key)
+	c.constant(with.Get("entity"), op.Entity, "type", expr.Key)
 	if op.Machine != "" {
 		fired := firing{machine: mention{op.Machine, with.Get("machine").Pos()}}
-		if eventType, ok := constant(c, with.Get("type"), op.Type, "type", expr.Text); ok {
+		if eventType, ok := c.constant(with.Get("type"), op.Type, "type", expr.Text); ok {
 			fired.event = &mention{eventType, with.Get("type").Pos()}
 		}
 		c.unit.firings = append(c.unit.firings, fired)

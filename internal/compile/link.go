@@ -67,8 +67,8 @@ func Check(units []*Unit, catalog *program.Catalog) spec.Problems {
 			l.checkWay(w)
 		}
 		l.checkAlert(u)
-		checkMentions(&l, "notification", u.notifications, catalog.Notifications)
-		checkMentions(&l, "contact", u.contacts, catalog.Contacts)
+		l.checkMentions("notification", u.notifications, catalog.Notifications)
+		l.checkMentions("contact", u.contacts, catalog.Contacts)
 	}
 	return l.Problems
 }
@@ -87,7 +87,7 @@ type linker struct {
 	waiting, pausing map[string]bool
 }
 
-func checkMentions[T any](l *linker, kind string, mentions []mention, defined map[string]*T) {
+func (l *linker) checkMentions[T any](kind string, mentions []mention, defined map[string]*T) {
 	for _, m := range mentions {
 		if defined[m.name] == nil {
 			l.Unknown(m.pos, kind, m.name, maps.Keys(defined))

@@ -7,7 +7,7 @@ import "cmp"
 func (r *runner) ack(m Operate) {
 	runs := []Key{RunKey(r.ID)}
 	if r.Telling.Notice != 0 {
-		if notice := get[*Notice](r.tx, noticeKey(r.Telling.Notice)); notice != nil {
+		if notice := r.get[*Notice](noticeKey(r.Telling.Notice)); notice != nil {
 			for _, id := range notice.Runs {
 				runs = append(runs, RunKey(id))
 			}
@@ -16,7 +16,7 @@ func (r *runner) ack(m Operate) {
 	r.needForEnd(runs)
 	by := cmp.Or(m.By, "someone")
 	for _, key := range runs {
-		if has := get[*Run](r.tx, key).Telling.Contents; has != 0 && has != r.Telling.Contents && has != r.Telling.Began {
+		if has := r.get[*Run](key).Telling.Contents; has != 0 && has != r.Telling.Contents && has != r.Telling.Began {
 			continue
 		}
 		other := r.resume(key.ID)
@@ -42,7 +42,7 @@ func (r *runner) resend(Operate) {
 		r.refuse(Conflict, "there is no notification %s any more", r.Name)
 	}
 	telling := Telling{Resent: true}
-	if r.Telling.Notice != 0 && get[*Notice](r.tx, noticeKey(r.Telling.Notice)) != nil {
+	if r.Telling.Notice != 0 && r.get[*Notice](noticeKey(r.Telling.Notice)) != nil {
 		telling.Notice = r.Telling.Notice
 	}
 	levels := side.Notifications[r.Name].Levels

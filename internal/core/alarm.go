@@ -48,7 +48,7 @@ const maxReadingGap = Time(2 * 60_000)
 
 func (m Judge) apply(tx *tx) {
 	key := Key{Table: Alarms, Name: m.Alert}
-	alert, before, alarm := tx.current().Alerts[m.Alert], get[*Alarm](tx, key), &Alarm{Name: m.Alert}
+	alert, before, alarm := tx.current().Alerts[m.Alert], tx.get[*Alarm](key), &Alarm{Name: m.Alert}
 	if before != nil {
 		*alarm = *before
 	}

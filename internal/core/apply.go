@@ -226,7 +226,7 @@ func (tx *tx) written(key Key) (i int, ok bool) {
 }
 
 // get returns a record for reading, or nil if it is absent.
-func get[R Record](tx *tx, key Key) R {
+func (tx *tx) get[R Record](key Key) R {
 	var record Record
 	if i, ok := tx.written(key); ok {
 		record = tx.change.Writes[i].Record
@@ -244,11 +244,11 @@ type editable interface {
 }
 
 // edit returns this change's own copy of a cell, which is blank if it was absent.
-func edit[C any, P interface {
+func (tx *tx) edit[C any, P interface {
 	*C
 	editable
-}](tx *tx, key Key) P {
-	cell := get[P](tx, key)
+}](key Key) P {
+	cell := tx.get[P](key)
 	if _, own := tx.written(key); cell == nil {
 		cell = new(C)
 	} else if !own {

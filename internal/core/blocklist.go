@@ -45,7 +45,7 @@ func (m Block) apply(tx *tx) {
 			tx.refuse(Invalid, "%v. If it is an id, say so with as_id, or --as-id", err)
 		}
 	}
-	entry, action := get[*Blocked](tx, key), "blocklist.remove"
+	entry, action := tx.get[*Blocked](key), "blocklist.remove"
 	switch {
 	case !m.Remove:
 		entry, action = &Blocked{key.Name, shorten(m.Reason), m.By, tx.Now}, "blocklist.add"
@@ -65,7 +65,7 @@ func (r *runner) blocked() string {
 	keys := r.blocklistKeys()
 	r.need(keys)
 	for _, key := range keys {
-		if entry := get[*Blocked](r.tx, key); entry != nil {
+		if entry := r.get[*Blocked](key); entry != nil {
 			return withComment(entry.Address+" is on the blocklist", entry.Reason)
 		}
 	}

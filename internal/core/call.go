@@ -116,14 +116,14 @@ func (r *runner) request(v *evaluator, step *program.Step, op *program.Call, ser
 	}
 	if op.IdempotencyKey != nil {
 		v.key = request.key(r.ID)
-		request.Key = convert(v, "idempotency_key", op.IdempotencyKey, expr.Key)
+		request.Key = v.convert("idempotency_key", op.IdempotencyKey, expr.Key)
 	}
 	v.key = request.key(r.ID)
 	var sealed expr.Sealed
 	if op.Channel != "" {
 		sealed.Value = r.addMessage(v.word("with", op.With), op)
 	} else {
-		sealed = evaluate(v, "with", op.With.Reads(), op.With.Seal)
+		sealed = v.evaluate("with", op.With.Reads(), op.With.Seal)
 	}
 	request.Splices, request.TimeoutMS = sealed.Splices, v.duration("timeout", step.Timeout).Milliseconds()
 	if request.TimeoutMS == 0 { // Such a call is never sent, and yet would count against its host's breaker.

@@ -45,7 +45,7 @@ func (r *runner) checkCycles() error {
 	if r.Cause.Trail&r.mark() == 0 {
 		return nil
 	}
-	cycle := edit[Cycle](r.tx, Key{Table: Cycles, N: int64(r.Cause.Root)})
+	cycle := r.edit[Cycle](Key{Table: Cycles, N: int64(r.Cause.Root)})
 	cycle.Until = cmp.Or(cycle.Until, r.Now.Add(cycleMemory))
 	if cycle.Rounds++; cycle.Rounds > maxRounds {
 		return fmt.Errorf("the events that run %s began have gone round in a cycle %d times within an hour, which is the limit", r.Cause.Root, maxRounds)
@@ -54,7 +54,7 @@ func (r *runner) checkCycles() error {
 }
 
 func (tx *tx) sweepCycle(key Key) {
-	if cycle := get[*Cycle](tx, key); cycle != nil && cycle.Until <= tx.Now {
+	if cycle := tx.get[*Cycle](key); cycle != nil && cycle.Until <= tx.Now {
 		tx.put(key, nil)
 	}
 }

@@ -13,7 +13,7 @@ type Rejection struct{}
 func (m *RawMessage) key() Key { return Key{Table: Rejections, Name: m.ID} }
 
 func (m Reject) apply(tx *tx) {
-	if get[*Rejection](tx, m.Raw.key()) != nil {
+	if tx.get[*Rejection](m.Raw.key()) != nil {
 		return
 	}
 	tx.put(m.Raw.key(), &Rejection{})
@@ -62,7 +62,7 @@ func (m Replay) apply(tx *tx) {
 		return
 	}
 
-	d := delivery{tx: tx, event: get[*Event](tx, EventKey(letter.Source, letter.Event)), only: letter.Consumers}
+	d := delivery{tx: tx, event: tx.get[*Event](EventKey(letter.Source, letter.Event)), only: letter.Consumers}
 	switch {
 	case d.only != nil && d.only[0].Kind == EntityConsumer:
 		name, key, _ := strings.Cut(d.only[0].Name, "/")
@@ -130,12 +130,12 @@ func (tx *tx) requireInForce(c Consumer) {
 }
 
 func (tx *tx) takeLetter(id ID) *DeadLetter {
-	letter := get[*DeadLetter](tx, DeadLetterKey(id))
+	letter := tx.get[*DeadLetter](DeadLetterKey(id))
 	if letter == nil {
 		tx.refuse(NotFound, "there is no dead letter %s", id)
 	}
 	tx.put(DeadLetterKey(id), nil)
-	if letter.Raw != nil && get[*Rejection](tx, letter.Raw.key()) != nil {
+	if letter.Raw != nil && tx.get[*Rejection](letter.Raw.key()) != nil {
 		tx.put(letter.Raw.key(), nil)
 	}
 	return letter

@@ -140,7 +140,7 @@ func (tx *tx) takeHeld(w *Window, step string) (held []*runner) {
 	tx.needForEnd(runs)
 	w.Held = nil
 	for _, key := range runs {
-		switch run := get[*Run](tx, key); {
+		switch run := tx.get[*Run](key); {
 		case run == nil || run.Status.Final() || run.Goal != 0 || tx.dueCancel(run) != nil:
 		case run.Threads[0].Step != step: // An operator has skipped the link.
 		case run.frozen(): // It joins afresh when it is resumed.

@@ -17,11 +17,11 @@ const (
 )
 
 func (msg Erase) apply(tx *tx) {
-	e := get[*Entity](tx, EntityKey(msg.Machine, msg.Key))
+	e := tx.get[*Entity](EntityKey(msg.Machine, msg.Key))
 	if !e.Exists() {
 		tx.refuse(NotFound, "there is no %s %s", msg.Machine, msg.Key)
 	}
-	if line := get[*Line](tx, e.OutboxKey()); line != nil {
+	if line := tx.get[*Line](e.OutboxKey()); line != nil {
 		tx.refuse(Conflict, "%s %s has unfinished steps: let run %s end, or cancel it", msg.Machine, msg.Key, line.Holders[0])
 	}
 	m := tx.mover(tx.machineOf(e), e.Key)
@@ -43,7 +43,7 @@ func (e *Entity) erasing() bool { return e.State == "" && e.Erase != 0 }
 func (m *mover) erase() {
 	var runs, events []Key
 	if m.Exists() {
-		if get[*Line](m.tx, m.OutboxKey()) != nil {
+		if m.tx.get[*Line](m.OutboxKey()) != nil {
 			m.Erase = m.Now.Add(eraseRetry)
 			return
 		}
@@ -78,7 +78,7 @@ func (tx *tx) dropPages(owner ID, pages *int64, limit int64) []*Page {
 	tx.need(keys)
 	dropped := make([]*Page, len(keys))
 	for i, key := range keys {
-		dropped[i] = get[*Page](tx, key)
+		dropped[i] = tx.get[*Page](key)
 		tx.put(key, nil)
 	}
 	*pages -= int64(len(keys))

@@ -34,7 +34,7 @@ func (r *runner) escalate(v *evaluator, step *program.Step, op *program.Tell) {
 		r.Telling.Notice = r.newID()
 		r.put(noticeKey(r.Telling.Notice), &Notice{Runs: []ID{r.ID}})
 	}
-	level := edit[Notice](r.tx, noticeKey(r.Telling.Notice)).level(r.Telling.Contents)
+	level := r.edit[Notice](noticeKey(r.Telling.Notice)).level(r.Telling.Contents)
 	if *level >= op.Level {
 		r.succeed(v.t, step, &Entry{Note: "another receiver's run has done this"})
 		return

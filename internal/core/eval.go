@@ -25,7 +25,7 @@ func (v *evaluator) check(field string, err error) {
 }
 
 // evaluate runs an expression or template over just what it reads.
-func evaluate[T any](v *evaluator, field string, reads []expr.Read, run func(*expr.Env) (T, error)) (value T) {
+func (v *evaluator) evaluate[T any](field string, reads []expr.Read, run func(*expr.Env) (T, error)) (value T) {
 	env := &v.r.env
 	*env = expr.Env{expr.Result: v.result, expr.IdempotencyKey: v.key}
 	for _, read := range reads {
@@ -41,7 +41,7 @@ func evaluate[T any](v *evaluator, field string, reads []expr.Read, run func(*ex
 	return value
 }
 
-func convert[T any](v *evaluator, field string, t *expr.Template, to func(any) (T, error)) (value T) {
+func (v *evaluator) convert[T any](field string, t *expr.Template, to func(any) (T, error)) (value T) {
 	if rendered := v.render(field, t); v.err == nil {
 		var err error
 		value, err = to(rendered)
@@ -51,7 +51,7 @@ func convert[T any](v *evaluator, field string, t *expr.Template, to func(any) (
 }
 
 func (v *evaluator) holds(field string, e *expr.Expr) bool {
-	return evaluate(v, field, e.Reads(), e.Bool)
+	return v.evaluate(field, e.Reads(), e.Bool)
 }
 
 // render gives null for a nil template.
@@ -59,11 +59,11 @@ func (v *evaluator) render(field string, t *expr.Template) any {
 	if t == nil {
 		return nil
 	}
-	return evaluate(v, field, t.Reads(), t.Render)
+	return v.evaluate(field, t.Reads(), t.Render)
 }
 
 func (v *evaluator) text(field string, t *expr.Template) string {
-	return convert(v, field, t, expr.Text)
+	return v.convert(field, t, expr.Text)
 }
 
 func (v *evaluator) eventType(t *expr.Template) string {
@@ -84,7 +84,7 @@ func (v *evaluator) nextCause() Cause {
 }
 
 func (v *evaluator) duration(field string, d *program.Duration) time.Duration {
-	return evaluate(v, field, d.Template.Reads(), d.Length)
+	return v.evaluate(field, d.Template.Reads(), d.Length)
 }
 
 // deadline is the end of a step's timeout, or zero if it has none.

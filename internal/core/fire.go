@@ -46,10 +46,10 @@ func (m Fire) apply(tx *tx) {
 	if machine == nil {
 		tx.refuse(NotFound, "there is no machine %s", m.Machine)
 	}
-	e := get[*Entity](tx, EntityKey(m.Machine, m.Key))
+	e := tx.get[*Entity](EntityKey(m.Machine, m.Key))
 	if m.ID != "" {
 		// An event of an entity that has been deleted since is forgotten with it.
-		first := get[*Event](tx, EventKey(m.source(), m.ID))
+		first := tx.get[*Event](EventKey(m.source(), m.ID))
 		if first != nil && first.Answer != nil && e.Exists() && first.Answer.Entity == e.ID {
 			again := *first.Answer
 			if r := again.Refusal; r != nil { // Its reason may no longer hold, or not for this sender.
@@ -104,7 +104,7 @@ func (d *delivery) toEntity(machine *program.Machine, key string) {
 
 // fire is the action: a rejection fails the step, so that its exits and undos apply.
 func (r *runner) fire(v *evaluator, step *program.Step, op *program.Fire) {
-	key, eventType, data := convert(v, "entity", op.Entity, expr.Key), v.eventType(op.Type), v.render("data", op.Data)
+	key, eventType, data := v.convert("entity", op.Entity, expr.Key), v.eventType(op.Type), v.render("data", op.Data)
 	json, cause := v.encode("data", data, r.Limits.eventSize()), v.nextCause()
 	machine := r.current().Machines[op.Machine]
 	if machine == nil {
@@ -121,7 +121,7 @@ func (r *runner) fire(v *evaluator, step *program.Step, op *program.Fire) {
 		return
 	}
 	if answer.Run != 0 {
-		get[*Event](r.tx, event.Key()).Runs = []ID{answer.Run}
+		r.get[*Event](event.Key()).Runs = []ID{answer.Run}
 	}
 	r.succeed(v.t, step, v.entry("fire", map[string]any{"state": answer.State, "deferred": answer.Outcome == Deferred}))
 }

@@ -165,7 +165,7 @@ func (tx *tx) write(owner ID, pages *int64, e *Entry) Ref {
 		*pages++
 		tx.put(PageKey(owner, *pages), &Page{At: tx.Now, Entries: make([]*Entry, 0, 2)})
 	}
-	page := get[*Page](tx, PageKey(owner, *pages))
+	page := tx.get[*Page](PageKey(owner, *pages))
 	e.Note = shorten(e.Note)
 	page.Entries = append(page.Entries, e)
 	return Ref{Page: *pages, Index: len(page.Entries) - 1}

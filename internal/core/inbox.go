@@ -70,7 +70,7 @@ func (r *runner) toInbox(v *evaluator, step *program.Step) {
 		return
 	}
 	id, _ := r.receiver()["id"].(string)
-	box := edit[Inbox](r.tx, InboxKey(id))
+	box := r.edit[Inbox](InboxKey(id))
 	box.Trim = cmp.Or(box.Trim, r.Now.Add(r.Limits.Retain))
 	box.Last, box.Unread = box.Last+1, box.Unread+1
 	r.put(InboxItemKey(id, box.Last), &InboxItem{N: box.Last, At: r.Now, Run: r.ID, Notification: r.Name, Title: title, Body: body})
@@ -78,20 +78,20 @@ func (r *runner) toInbox(v *evaluator, step *program.Step) {
 }
 
 func (m MarkRead) apply(tx *tx) {
-	if get[*Inbox](tx, InboxKey(m.Receiver)) == nil && m.N == 0 {
+	if tx.get[*Inbox](InboxKey(m.Receiver)) == nil && m.N == 0 {
 		tx.change.Reply = &Inbox{}
 		return
 	}
-	box := edit[Inbox](tx, InboxKey(m.Receiver))
+	box := tx.edit[Inbox](InboxKey(m.Receiver))
 	if tx.change.Reply = box; m.N == 0 {
 		box.Unread, box.ReadThrough = 0, box.Last
 		return
 	}
 	key := InboxItemKey(m.Receiver, m.N)
-	if item := get[*InboxItem](tx, key); item == nil {
+	if item := tx.get[*InboxItem](key); item == nil {
 		tx.refuse(NotFound, "the inbox of %s has no message %d", m.Receiver, m.N)
 	} else if !box.IsRead(item) {
-		edit[InboxItem](tx, key).Read = true
+		tx.edit[InboxItem](key).Read = true
 		box.Unread--
 	}
 }
@@ -101,17 +101,17 @@ const itemsPerTrim = 100
 
 // trimInbox deletes the messages that have passed the age of retention, and at last the inbox.
 func (tx *tx) trimInbox(receiver string) {
-	if box := get[*Inbox](tx, InboxKey(receiver)); box == nil || box.Trim > tx.Now {
+	if box := tx.get[*Inbox](InboxKey(receiver)); box == nil || box.Trim > tx.Now {
 		return
 	}
-	box := edit[Inbox](tx, InboxKey(receiver))
+	box := tx.edit[Inbox](InboxKey(receiver))
 	var keys []Key
 	for n := box.Dropped + 1; n <= min(box.Last, box.Dropped+itemsPerTrim); n++ {
 		keys = append(keys, InboxItemKey(receiver, n))
 	}
 	tx.need(keys)
 	for _, key := range keys {
-		item := get[*InboxItem](tx, key)
+		item := tx.get[*InboxItem](key)
 		if until := item.At.Add(tx.Limits.Retain); until > tx.Now {
 			box.Trim = max(until, tx.Now.Add(time.Minute)) // A busy inbox is trimmed in batches.
 			return

@@ -8,7 +8,7 @@ import (
 )
 
 func (r *runner) loop(v *evaluator, step *program.Step, op *program.Each) {
-	value := evaluate(v, "each", op.Items.Reads(), op.Items.Eval)
+	value := v.evaluate("each", op.Items.Reads(), op.Items.Eval)
 	items, isList := value.([]any)
 	if !isList {
 		v.check("each", fmt.Errorf("%s is not a list", op.Items.Source()))

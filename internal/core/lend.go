@@ -35,7 +35,7 @@ type Renew struct {
 }
 
 func (m Renew) apply(tx *tx) {
-	run := get[*Run](tx, RunKey(m.Run))
+	run := tx.get[*Run](RunKey(m.Run))
 	if run == nil {
 		return
 	}

@@ -73,7 +73,7 @@ func (r *runner) realign() {
 		if r.KeyPlace = r.enter(r.keyLine(), r.ID, 1); r.KeyPlace.waiting() {
 			r.releaseSlot() // It could otherwise take the slot that its key's holder needs.
 		}
-	case !failed || get[*Line](r.tx, r.keyLine()) == nil: // A failed run whose key is taken queues when it is retried.
+	case !failed || r.get[*Line](r.keyLine()) == nil: // A failed run whose key is taken queues when it is retried.
 		r.KeyPlace = r.barge(r.keyLine(), r.ID)
 	}
 	if r.slots() == 0 {
@@ -123,7 +123,7 @@ func (r *runner) releaseSlot() {
 func (m Admit) apply(tx *tx) {
 	flow := tx.current().Flows[m.Flow]
 	room := func() bool {
-		line := get[*Line](tx, slotLine(m.Flow))
+		line := tx.get[*Line](slotLine(m.Flow))
 		return line != nil && line.Waiting > 0 && (flow.Concurrency == 0 || len(line.Holders) < flow.Concurrency)
 	}
 	if flow != nil && room() {
@@ -146,19 +146,19 @@ func (r *runner) noteAdmission() {
 }
 
 func (tx *tx) enter(key Key, run ID, limit int) Place {
-	return edit[Line](tx, key).enter(tx, key, run, limit)
+	return tx.edit[Line](key).enter(tx, key, run, limit)
 }
 
 // barge makes a run a holder, whatever the line's limit and whoever waits.
 func (tx *tx) barge(key Key, run ID) Place {
-	line := edit[Line](tx, key)
+	line := tx.edit[Line](key)
 	line.Holders = append(line.Holders, run)
 	return holding
 }
 
 // exit takes a run out of a line, and reports whether it was in it.
 func (tx *tx) exit(key Key, run ID, place *Place) bool {
-	return *place != outside && edit[Line](tx, key).exit(tx, key, run, place)
+	return *place != outside && tx.edit[Line](key).exit(tx, key, run, place)
 }
 
 func (l *Line) enter(tx *tx, key Key, run ID, limit int) Place {
@@ -168,10 +168,10 @@ func (l *Line) enter(tx *tx, key Key, run ID, limit int) Place {
 	}
 	if l.Waiting == 0 {
 		l.Front, l.Back = 1, 1
-	} else if last := get[*Chunk](tx, chunkKey(key, l.Back)); last != nil && len(last.Runs) >= chunkSize {
+	} else if last := tx.get[*Chunk](chunkKey(key, l.Back)); last != nil && len(last.Runs) >= chunkSize {
 		l.Back++
 	}
-	chunk := edit[Chunk](tx, chunkKey(key, l.Back))
+	chunk := tx.edit[Chunk](chunkKey(key, l.Back))
 	chunk.Runs = append(chunk.Runs, run)
 	l.Waiting++
 	return Place(l.Back)
@@ -185,7 +185,7 @@ func (l *Line) exit(tx *tx, key Key, run ID, place *Place) bool {
 		l.Holders = without(l.Holders, run)
 	} else {
 		at := chunkKey(key, int64(*place))
-		chunk := edit[Chunk](tx, at)
+		chunk := tx.edit[Chunk](at)
 		if chunk.Runs = without(chunk.Runs, run); len(chunk.Runs) == 0 {
 			tx.put(at, nil)
 		}
@@ -208,7 +208,7 @@ func (l *Line) stretch(tx *tx, key Key, first, last int64) (ids []ID) {
 	}
 	tx.need(chunks)
 	for _, at := range chunks {
-		if chunk := get[*Chunk](tx, at); chunk != nil {
+		if chunk := tx.get[*Chunk](at); chunk != nil {
 			ids = append(ids, chunk.Runs...)
 		} else if at.N == l.Front {
 			l.Front++
@@ -230,10 +230,10 @@ func runKeys(ids []ID) []Key {
 // They are not run in this change: one that ended at once would promote the
 // next, without bound. Their own tasks wake them.
 func (tx *tx) promote(key Key, limit int) []*runner {
-	line := edit[Line](tx, key)
+	line := tx.edit[Line](key)
 	var keys []Key
 	for line.Waiting > 0 && len(keys) < chunkSize && (limit == 0 || len(line.Holders) < limit) {
-		front := get[*Chunk](tx, chunkKey(key, line.Front))
+		front := tx.get[*Chunk](chunkKey(key, line.Front))
 		if front == nil && line.Front < line.Back {
 			line.Front++
 			continue

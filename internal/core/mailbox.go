@@ -92,7 +92,7 @@ func (b *Mailbox) countReader(m Membership, by int) {
 
 // sweep drops the letters that no run can use any more, and an empty mailbox.
 func (tx *tx) sweep(key string) {
-	box := edit[Mailbox](tx, mailboxKey(key))
+	box := tx.edit[Mailbox](mailboxKey(key))
 	box.Sweep = 0
 	box.Letters = slices.DeleteFunc(box.Letters, func(l Letter) bool {
 		if stale := l.At.Add(earlyWindow) + 1; stale > tx.Now {
@@ -110,7 +110,7 @@ func (tx *tx) sweep(key string) {
 
 // enlist makes the run a member of its key's mailbox, and a reader of it if it may come to a wait.
 func (r *runner) enlist(reads bool) *Mailbox {
-	box := edit[Mailbox](r.tx, mailboxKey(r.Key))
+	box := r.edit[Mailbox](mailboxKey(r.Key))
 	if !r.Listening() {
 		r.Mail.Member, r.Mail.Heard = box.Members.enter(r.tx, memberLine(r.Key), r.ID, chunkSize), box.Posted
 	}
@@ -128,7 +128,7 @@ func (r *runner) delist() {
 	if !r.Listening() {
 		return
 	}
-	box := edit[Mailbox](r.tx, mailboxKey(r.Key))
+	box := r.edit[Mailbox](mailboxKey(r.Key))
 	box.Members.exit(r.tx, memberLine(r.Key), r.ID, &r.Mail.Member)
 	box.Waiters.exit(r.tx, waiterLine(r.Key), r.ID, &r.Mail.Waiter)
 	if r.Mail.From != 0 {
@@ -187,10 +187,10 @@ func (d *delivery) letter(via string) Letter {
 
 // cancelRuns cancels the key's runs: at once, or those of a crowd in instalments.
 func (d *delivery) cancelRuns(key, via string) error {
-	if get[*Mailbox](d.tx, mailboxKey(key)) == nil {
+	if d.get[*Mailbox](mailboxKey(key)) == nil {
 		return nil
 	}
-	box, cancel := edit[Mailbox](d.tx, mailboxKey(key)), d.letter(via)
+	box, cancel := d.edit[Mailbox](mailboxKey(key)), d.letter(via)
 	members := runKeys(box.Members.Holders)
 	if !box.Members.crowded() {
 		members = box.Members.runs(d.tx, memberLine(key))
@@ -213,7 +213,7 @@ func (tx *tx) cancels(l Letter, run *Run) bool {
 }
 
 func (r *runner) cancelBy(l Letter) {
-	if event := get[*Event](r.tx, Key{Table: Events, Name: l.Event}); event != nil { // A round does not keep it from retention.
+	if event := r.get[*Event](Key{Table: Events, Name: l.Event}); event != nil { // A round does not keep it from retention.
 		r.reachedBy(event)
 	}
 	r.CancelledBy = l.Event
@@ -231,7 +231,7 @@ func (r *runner) reachedBy(event *Event) {
 // pickRuns returns the runs that pass a test, having asked for all that they need to end.
 func (tx *tx) pickRuns(runs []Key, wanted func(*Run) bool) []Key {
 	tx.need(runs)
-	runs = slices.DeleteFunc(runs, func(key Key) bool { return !wanted(get[*Run](tx, key)) })
+	runs = slices.DeleteFunc(runs, func(key Key) bool { return !wanted(tx.get[*Run](key)) })
 	tx.needForEnd(runs)
 	return runs
 }
@@ -239,12 +239,12 @@ func (tx *tx) pickRuns(runs []Key, wanted func(*Run) bool) []Key {
 // post leaves the event in a key's mailbox and wakes the runs that wait for it.
 // Unless keep is set, it does so only if the key has live runs.
 func (d *delivery) post(key, via string, keep bool) error {
-	found := get[*Mailbox](d.tx, mailboxKey(key))
+	found := d.get[*Mailbox](mailboxKey(key))
 	letter := d.letter(via)
 	if found == nil && !keep || found != nil && slices.ContainsFunc(found.Letters, letter.same) {
 		return nil
 	}
-	box := edit[Mailbox](d.tx, mailboxKey(key))
+	box := d.edit[Mailbox](mailboxKey(key))
 	if len(box.Letters) >= maxLetters {
 		i := slices.IndexFunc(box.Letters, func(l Letter) bool { return l.Wanted == 0 })
 		if i < 0 {
@@ -293,7 +293,7 @@ func (r *runner) letterFor(t *Thread, box *Mailbox) *Letter {
 
 // hasMail reports, without writing to the run, whether there is a letter for one of its waits.
 func (tx *tx) hasMail(run *Run) bool {
-	reader, box := runner{tx: tx, Run: run}, get[*Mailbox](tx, mailboxKey(run.Key))
+	reader, box := runner{tx: tx, Run: run}, tx.get[*Mailbox](mailboxKey(run.Key))
 	return slices.ContainsFunc(run.Threads, func(t *Thread) bool { return reader.letterFor(t, box) != nil })
 }
 
@@ -320,7 +320,7 @@ func (r *runner) checkMail() {
 
 // takeMail ends the waits that it can with the letters up to a number.
 func (r *runner) takeMail(upTo int64) {
-	box := edit[Mailbox](r.tx, mailboxKey(r.Key))
+	box := r.edit[Mailbox](mailboxKey(r.Key))
 	for _, t := range r.Threads {
 		letter := r.letterFor(t, box)
 		if letter == nil || letter.N > upTo {
@@ -329,7 +329,7 @@ func (r *runner) takeMail(upTo int64) {
 		letter.Wanted--
 		r.Mail.Used = append(box.stillHas(r.Mail.Used), letter.N)
 		slices.Sort(r.Mail.Used)
-		event := get[*Event](r.tx, Key{Table: Events, Name: letter.Event})
+		event := r.get[*Event](Key{Table: Events, Name: letter.Event})
 		r.reachedBy(event)
 		r.follow(event.Cause)
 		t.Spins = 0

@@ -43,7 +43,7 @@ func (r *runner) migrate(m Operate) {
 		r.refuse(Conflict, "run %s cannot move to version %d: %v", r.ID, flow.Version, err)
 	}
 
-	entries := get[*Page](r.tx, PageKey(r.ID, r.Pages)).Entries
+	entries := r.get[*Page](PageKey(r.ID, r.Pages)).Entries
 	entries[len(entries)-1].Note += fmt.Sprintf(" (version %d to %d)", r.Version, flow.Version)
 	r.Version, r.Revision, r.Part = flow.Version, revision, flow.Part
 	r.noteRenames(m.Mapping, Ref{Page: r.Pages, Index: len(entries) - 1})
@@ -107,7 +107,7 @@ func (r *runner) keyAt(next *program.Flow, revision int64) string {
 	if !readsVars && source(next.Key) == source(old.Key) {
 		return r.Key
 	}
-	d := delivery{tx: r.tx, event: get[*Event](r.tx, r.EventKey())}
+	d := delivery{tx: r.tx, event: r.get[*Event](r.EventKey())}
 	if key, err := d.key(&program.Catalog{Vars: r.varsAt(revision)}, next.Key); err == nil {
 		return key
 	}

@@ -19,7 +19,7 @@ type mover struct {
 }
 
 func (tx *tx) mover(machine *program.Machine, key string) *mover {
-	e := edit[Entity](tx, EntityKey(machine.Name, key))
+	e := tx.edit[Entity](EntityKey(machine.Name, key))
 	e.Machine, e.Key, e.Updated = machine.Name, key, tx.Now
 	return &mover{tx, e, machine}
 }

@@ -160,7 +160,7 @@ func (tx *tx) tell(flow *program.Flow, revision int64, event *Event, key string,
 		runners[i], ids[i] = r, r.ID
 	}
 	if telling.Notice != 0 {
-		notice := edit[Notice](tx, noticeKey(telling.Notice))
+		notice := tx.edit[Notice](noticeKey(telling.Notice))
 		notice.Runs = append(notice.Runs, ids...)
 	}
 	tx.needForChain(flow, runners)
@@ -202,7 +202,7 @@ func (tx *tx) needForChain(flow *program.Flow, runners []*runner) {
 
 // tellMore starts further runs for the event of this one, and for its digest.
 func (r *runner) tellMore(flow *program.Flow, revision int64, telling Telling, receivers []Receiver) []ID {
-	event := get[*Event](r.tx, r.EventKey())
+	event := r.get[*Event](r.EventKey())
 	runs := r.tell(flow, revision, event, r.Key, telling, receivers)
 	for _, run := range runs {
 		r.keep(event, RunKey(run))
@@ -214,7 +214,7 @@ func (r *runner) tellMore(flow *program.Flow, revision int64, telling Telling, r
 func (r *runner) leaveNotice() {
 	if r.Telling.Notice != 0 {
 		key := noticeKey(r.Telling.Notice)
-		notice := edit[Notice](r.tx, key)
+		notice := r.edit[Notice](key)
 		if notice.Runs = without(notice.Runs, r.ID); len(notice.Runs) == 0 {
 			r.put(key, nil)
 		}

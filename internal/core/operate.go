@@ -31,7 +31,7 @@ func (op Operation) AppliesToEnded() bool {
 
 func (m Operate) apply(tx *tx) {
 	operation, ok := operations[m.Op]
-	run := get[*Run](tx, RunKey(m.Run))
+	run := tx.get[*Run](RunKey(m.Run))
 	if run != nil && tx.behind(run) { // The event came first, so the operation is judged by what it leaves.
 		r := tx.open(m.Run)
 		r.advance()

@@ -15,7 +15,7 @@ func (r *runner) keepPace(t *Thread, name string) bool {
 	if channel == nil || channel.Pace == 0 || t.Call.Booked != 0 && r.Now <= t.Call.Booked.Add(max(channel.Pace, time.Second/10)) {
 		return true
 	}
-	pace := edit[Pace](r.tx, Key{Table: Paces, Name: name})
+	pace := r.edit[Pace](Key{Table: Paces, Name: name})
 	at := max(r.Now, pace.Next)
 	if r.expiredAt(at) {
 		r.fail(t, fault{message: "its rate limit leaves no room before the notification expires"})
@@ -31,7 +31,7 @@ func (p *Pace) clone() Record { return &Pace{p.Next} }
 func (p *Pace) idle() Time { return (p.Next/leaseGrain + 1) * leaseGrain }
 
 func (tx *tx) sweepPace(key Key) {
-	if pace := get[*Pace](tx, key); pace != nil && pace.idle() <= tx.Now {
+	if pace := tx.get[*Pace](key); pace != nil && pace.idle() <= tx.Now {
 		tx.put(key, nil)
 	}
 }

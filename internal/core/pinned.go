@@ -26,14 +26,14 @@ func (tx *tx) catalogAt(kind program.Kind, name string, revision int64) *program
 	if header, ok := side.Header(kind, name); ok && side.Covers(header.Revision, revision) {
 		return side
 	}
-	return get[*Pinned](tx, Key{Table: Programs, Name: name, ID: ID(kind), N: revision}).Catalog
+	return tx.get[*Pinned](Key{Table: Programs, Name: name, ID: ID(kind), N: revision}).Catalog
 }
 
 func (tx *tx) varsAt(revision int64) map[string]any {
 	if side := tx.Catalog.Side(revision); side.Covers(side.VarsRevision, revision) {
 		return side.Vars
 	}
-	return get[*Pinned](tx, Key{Table: Programs, N: revision}).Vars
+	return tx.get[*Pinned](Key{Table: Programs, N: revision}).Vars
 }
 
 // flowAt returns, as of a revision, a flow that a run calls, or with "" its own. It may be nil.

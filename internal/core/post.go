@@ -33,7 +33,7 @@ func (r *runner) claimPost(v *evaluator, step *program.Step) bool {
 	case post.Outcome == StepInDoubt:
 		v.err = fmt.Errorf("run %s may have posted it", post.Run)
 	default:
-		if poster := get[*Run](r.tx, RunKey(post.Run)); poster == nil || !slices.ContainsFunc(poster.Threads, posting) {
+		if poster := r.get[*Run](RunKey(post.Run)); poster == nil || !slices.ContainsFunc(poster.Threads, posting) {
 			post.Run = r.ID
 			return true
 		}
@@ -45,7 +45,7 @@ func (r *runner) claimPost(v *evaluator, step *program.Step) bool {
 }
 
 func (r *runner) post(t *Thread) *Post {
-	notice := edit[Notice](r.tx, noticeKey(r.Telling.Notice))
+	notice := r.edit[Notice](noticeKey(r.Telling.Notice))
 	i := slices.IndexFunc(notice.Posts, func(p Post) bool {
 		return p.Level == r.Part && p.Step == t.Step && p.Contents == r.Telling.Contents
 	})

@@ -10,7 +10,7 @@ import (
 )
 
 func (m Result) apply(tx *tx) {
-	run := get[*Run](tx, RunKey(m.Run))
+	run := tx.get[*Run](RunKey(m.Run))
 	if run == nil {
 		return
 	}

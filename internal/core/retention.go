@@ -32,7 +32,7 @@ type Linger struct {
 const lingerFor = 7 * 24 * time.Hour
 
 func (m Sweep) apply(tx *tx) {
-	if cursor := get[*Cursor](tx, CursorKey(m.Table)); cursor != nil && cursor.At != m.From {
+	if cursor := tx.get[*Cursor](CursorKey(m.Table)); cursor != nil && cursor.At != m.From {
 		return
 	}
 	tx.put(CursorKey(m.Table), &Cursor{m.To})
@@ -40,7 +40,7 @@ func (m Sweep) apply(tx *tx) {
 }
 
 func (tx *tx) wakeLinger(key Key) {
-	if linger := get[*Linger](tx, key); linger != nil && linger.Due <= tx.Now {
+	if linger := tx.get[*Linger](key); linger != nil && linger.Due <= tx.Now {
 		tx.put(key, nil)
 		subject := must(ParseKey([]byte(key.Name)))
 		tx.expire(subject.Table, []Key{subject})
@@ -65,7 +65,7 @@ func (tx *tx) expire(table Table, keys []Key) {
 	}
 	var old, young []Key
 	for _, key := range keys {
-		switch run := get[*Run](tx, key); {
+		switch run := tx.get[*Run](key); {
 		case run == nil:
 		case run.Status.Final() && (run.Erasing || run.Updated.Add(tx.Limits.Retain) <= tx.Now):
 			old = append(old, key)
@@ -74,7 +74,7 @@ func (tx *tx) expire(table Table, keys []Key) {
 		}
 	}
 	tx.linger(young, func(key Key) Time {
-		if run := get[*Run](tx, key); run.Status.Final() {
+		if run := tx.get[*Run](key); run.Status.Final() {
 			return run.Updated.Add(tx.Limits.Retain)
 		}
 		return tx.Now.Add(max(tx.Limits.Retain, time.Minute))
@@ -84,14 +84,14 @@ func (tx *tx) expire(table Table, keys []Key) {
 
 // eraseRuns deletes finished runs with their histories, a long one over several changes.
 func (tx *tx) eraseRuns(keys []Key) {
-	keys = slices.DeleteFunc(keys, func(key Key) bool { return get[*Run](tx, key) == nil })
+	keys = slices.DeleteFunc(keys, func(key Key) bool { return tx.get[*Run](key) == nil })
 	var pages, long []Key
 	for _, key := range keys {
-		pages = append(pages, lastPages(key.ID, get[*Run](tx, key).Pages, pagesPerErase)...)
+		pages = append(pages, lastPages(key.ID, tx.get[*Run](key).Pages, pagesPerErase)...)
 	}
 	tx.need(pages)
 	for _, key := range keys {
-		run := get[*Run](tx, key).clone()
+		run := tx.get[*Run](key).clone()
 		if tx.dropPages(run.ID, &run.Pages, pagesPerErase); run.Pages == 0 {
 			tx.put(key, nil)
 			continue
@@ -107,17 +107,17 @@ func (tx *tx) eraseRuns(keys []Key) {
 func (tx *tx) expireEvents(keys []Key) {
 	var all, kept []Key
 	for _, key := range keys {
-		if event := get[*Event](tx, key); event != nil {
+		if event := tx.get[*Event](key); event != nil {
 			all = append(all, event.KeptBy()...)
 		}
 	}
 	tx.need(all)
 	for _, key := range keys {
-		event := get[*Event](tx, key)
+		event := tx.get[*Event](key)
 		if event == nil {
 			continue
 		}
-		live := slices.DeleteFunc(event.KeptBy(), func(k Key) bool { return !needsEvent(get[Record](tx, k), key.Name) })
+		live := slices.DeleteFunc(event.KeptBy(), func(k Key) bool { return !needsEvent(tx.get[Record](k), key.Name) })
 		switch {
 		case len(live) == 0:
 			tx.put(key, nil)
@@ -143,7 +143,7 @@ func needsEvent(keeper Record, event string) bool {
 // keep notes that a record refers to the event, which must last as long as it does.
 func (tx *tx) keep(event *Event, keeper Key) {
 	key, name := event.Key(), keeper.Bytes()
-	event = get[*Event](tx, key)
+	event = tx.get[*Event](key)
 	// A keeper that is listed twice does no harm, so a crowd of them is not searched.
 	if slices.ContainsFunc(event.Keepers[max(0, len(event.Keepers)-chunkSize):], func(k []byte) bool { return slices.Equal(k, name) }) {
 		return

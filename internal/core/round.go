@@ -48,7 +48,7 @@ func (o *Round) take(tx *tx, line *Line, key Key) (runs []Key, served int64) {
 func (tx *tx) wakeMailbox(key string, tell func(ID)) {
 	// Each run takes its steps by its own task, so that the records they read are loaded together.
 	tx.steps = stepsPerChange
-	box := edit[Mailbox](tx, mailboxKey(key))
+	box := tx.edit[Mailbox](mailboxKey(key))
 	var runs []Key
 	var served int64
 	if due := box.Cancelling.Due; due != 0 && (box.Waking.Due == 0 || due <= box.Waking.Due) {
@@ -88,7 +88,7 @@ func (tx *tx) dueCancel(run *Run) *Letter {
 	if !run.Mail.Member.waiting() {
 		return nil
 	}
-	for _, cancel := range get[*Mailbox](tx, mailboxKey(run.Key)).Cancels {
+	for _, cancel := range tx.get[*Mailbox](mailboxKey(run.Key)).Cancels {
 		if cancel.N > run.Mail.Heard && tx.cancels(cancel, run) {
 			return &cancel
 		}
@@ -101,7 +101,7 @@ func (r *runner) catchUp() {
 	if !r.Mail.inCrowd() {
 		return
 	}
-	cancel, posted := r.dueCancel(r.Run), get[*Mailbox](r.tx, mailboxKey(r.Key)).Posted
+	cancel, posted := r.dueCancel(r.Run), r.get[*Mailbox](mailboxKey(r.Key)).Posted
 	r.Mail.Heard = posted
 	if cancel != nil {
 		r.takeMail(cancel.N)
@@ -113,15 +113,15 @@ func (r *runner) catchUp() {
 
 // rival returns a run in the line for this one's key, or zero if there is none that an event has not cancelled.
 func (r *runner) rival() ID {
-	line := get[*Line](r.tx, r.keyLine())
+	line := r.get[*Line](r.keyLine())
 	if line == nil {
 		return 0
 	}
-	if box := get[*Mailbox](r.tx, mailboxKey(r.Key)); box == nil || len(box.Cancels) == 0 {
+	if box := r.get[*Mailbox](mailboxKey(r.Key)); box == nil || len(box.Cancels) == 0 {
 		return line.Holders[0]
 	}
 	for _, run := range line.clone().(*Line).runs(r.tx, r.keyLine()) {
-		if r.dueCancel(get[*Run](r.tx, run)) == nil {
+		if r.dueCancel(r.get[*Run](run)) == nil {
 			return run.ID
 		}
 	}

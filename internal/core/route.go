@@ -24,7 +24,7 @@ func (tx *tx) receive(event *Event) Accepted {
 
 func (tx *tx) seen(event *Event) (Accepted, bool) {
 	if event.ID != "" {
-		if first := get[*Event](tx, event.Key()); first != nil {
+		if first := tx.get[*Event](event.Key()); first != nil {
 			return Accepted{ID: first.ID, Duplicate: true, Runs: first.Runs}, true
 		}
 	}

@@ -21,7 +21,7 @@ func (tx *tx) open(id ID) *runner {
 	if i, ok := tx.written(RunKey(id)); ok && tx.runners[i] != nil {
 		return tx.runners[i]
 	}
-	return tx.adopt(get[*Run](tx, RunKey(id)).clone())
+	return tx.adopt(tx.get[*Run](RunKey(id)).clone())
 }
 
 // resume is open, for a run that may be able to move once the caller is done with it.
@@ -135,7 +135,7 @@ func (tx *tx) needForEnd(runs []Key) {
 		}
 	}
 	for _, key := range runs {
-		run := get[*Run](tx, key)
+		run := tx.get[*Run](key)
 		if run == nil {
 			continue
 		}
@@ -212,7 +212,7 @@ func (r *runner) record(t *Thread, outcome Outcome, e *Entry) Ref {
 func (r *runner) entry(ref Ref) *Entry { return r.entryOf(r.ID, ref) }
 
 func (tx *tx) entryOf(run ID, ref Ref) *Entry {
-	return get[*Page](tx, PageKey(run, ref.Page)).Entries[ref.Index]
+	return tx.get[*Page](PageKey(run, ref.Page)).Entries[ref.Index]
 }
 
 // report adds a line about the run to the server's log.

@@ -22,7 +22,7 @@ func (m Arm) apply(tx *tx) { tx.keepSchedule(m.Flow) }
 // ticks were missed, one run makes up for them.
 func (tx *tx) keepSchedule(name string) {
 	key := Key{Table: Schedules, Name: name}
-	schedule, flow := get[*Schedule](tx, key), tx.current().Flows[name]
+	schedule, flow := tx.get[*Schedule](key), tx.current().Flows[name]
 	if flow == nil || !flow.Enabled || len(flow.Crons) == 0 {
 		if schedule != nil {
 			tx.put(key, nil)

@@ -96,10 +96,10 @@ func (r *runner) fill(env *expr.Env, t *Thread, read expr.Read) error {
 			e := r.entry(frame.Scope.Payload)
 			env[expr.Payload] = e.input.of(e.Input)
 		} else {
-			env[expr.Payload] = get[*Event](r.tx, r.EventKey()).payload(read.Path)
+			env[expr.Payload] = r.get[*Event](r.EventKey()).payload(read.Path)
 		}
 	case expr.Event:
-		env[expr.Event] = get[*Event](r.tx, r.EventKey()).attributes()
+		env[expr.Event] = r.get[*Event](r.EventKey()).attributes()
 	case expr.Vars:
 		env[expr.Vars] = r.vars(t)
 	case expr.Now:
@@ -192,7 +192,7 @@ func (r *runner) assemble(e *Entry, lastPage int64) (any, error) {
 	r.need(keys)
 	parts := make([]any, whole.Total)
 	for _, key := range keys {
-		for _, e := range get[*Page](r.tx, key).Entries {
+		for _, e := range r.get[*Page](key).Entries {
 			if e.Part != nil && e.Part.Join == whole.Join {
 				var err error
 				if parts[e.Part.Index], err = r.output(e.Part.Output); err != nil {

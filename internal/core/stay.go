@@ -71,7 +71,7 @@ func (m *mover) countSelf(n int64) {
 
 // wakeEntity serves the timers of an entity that are due.
 func (tx *tx) wakeEntity(key Key) {
-	e := get[*Entity](tx, key)
+	e := tx.get[*Entity](key)
 	if e == nil || e.due() == 0 || e.due() > tx.Now {
 		return
 	}

@@ -147,7 +147,7 @@ func (r *runner) sleep(v *evaluator, step *program.Step, op *program.Sleep) {
 	if op.For != nil {
 		until = r.Now.Add(v.duration("sleep", op.For))
 	} else {
-		until = TimeOf(convert(v, "until", op.Until, expr.Time))
+		until = TimeOf(v.convert("until", op.Until, expr.Time))
 	}
 	switch {
 	case v.err != nil:

@@ -17,14 +17,14 @@ func (w *Window) opening(now Time, ahead, count int, per time.Duration) Time {
 func (r *runner) leaveTurn() {
 	if r.Telling.Turn != outside {
 		key := r.windowKey()
-		edit[Window](r.tx, key).Delayed.exit(r.tx, turnLine(key), r.ID, &r.Telling.Turn)
+		r.edit[Window](key).Delayed.exit(r.tx, turnLine(key), r.ID, &r.Telling.Turn)
 	}
 }
 
 // callTurn makes the first delayed message due, since its own timer is late if any before it have left.
 // It is not run in this change, so that trouble in one run cannot stop the line.
 func (tx *tx) callTurn(key Key) {
-	w := edit[Window](tx, key)
+	w := tx.edit[Window](key)
 	var first []ID
 	for line := &w.Delayed; first == nil && line.Front <= line.Back; {
 		first = line.stretch(tx, turnLine(key), line.Front, line.Front)

@@ -11,7 +11,7 @@ import (
 func (m Wake) apply(tx *tx) {
 	switch owner := m.Task.Owner; owner.Table {
 	case Runs:
-		if run := get[*Run](tx, owner); run != nil && !run.Status.Final() {
+		if run := tx.get[*Run](owner); run != nil && !run.Status.Final() {
 			tx.resume(owner.ID).wake(m)
 		}
 	case Mailboxes:

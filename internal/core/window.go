@@ -44,7 +44,7 @@ func (r *runner) limit(v *evaluator, step *program.Step, op *program.Limit) {
 		r.succeed(t, step, &Entry{Note: "an escalation is never dropped"})
 		return
 	}
-	w := edit[Window](r.tx, r.windowKey())
+	w := r.edit[Window](r.windowKey())
 	ahead := 0
 	if op.Over == program.Delay && !r.Telling.HasTurn {
 		ahead = w.Delayed.Waiting
@@ -92,7 +92,7 @@ func (w *Window) due() Time {
 }
 
 func (tx *tx) wakeWindow(key Key) {
-	switch w := get[*Window](tx, key); {
+	switch w := tx.get[*Window](key); {
 	case w == nil || w.due() > tx.Now:
 	case w.Delayed.Waiting > 0:
 		tx.callTurn(key)

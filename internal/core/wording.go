@@ -38,7 +38,7 @@ func (v *evaluator) word(field string, t *expr.Template) any {
 		return value
 	}
 	mark := markOutside(string(expr.Encode(value)))
-	marked := evaluate(v, field, t.Reads(), func(env *expr.Env) (any, error) {
+	marked := v.evaluate(field, t.Reads(), func(env *expr.Env) (any, error) {
 		env[expr.AckURL] = mark
 		outputs, _ := env[expr.Steps].(map[string]any)
 		for _, id := range v.r.wordedSteps() {

@@ -98,7 +98,7 @@ func (x *exporter) read(owner core.ID, pages int64) history.Pages {
 }
 
 // visit loads a record the first time that it is asked for, and otherwise returns nil.
-func visit[R core.Record](x *exporter, key core.Key) (record R) {
+func (x *exporter) visit[R core.Record](key core.Key) (record R) {
 	if !x.seen[key] && x.err == nil {
 		x.seen[key] = true
 		record, x.err = history.Load[R](x.ctx, x.store, key)
@@ -107,12 +107,12 @@ func visit[R core.Record](x *exporter, key core.Key) (record R) {
 }
 
 func (x *exporter) addRun(id core.ID) history.Pages {
-	run := visit[*core.Run](x, core.RunKey(id))
+	run := x.visit[*core.Run](core.RunKey(id))
 	if run == nil || id.Time() > x.end {
 		return nil
 	}
 	pages := x.read(id, run.Pages)
-	x.addEvent(visit[*core.Event](x, run.EventKey()))
+	x.addEvent(x.visit[*core.Event](run.EventKey()))
 	for _, call := range pages.Calls() {
 		x.addMocks(run, call)
 	}
@@ -131,13 +131,13 @@ func (x *exporter) addRun(id core.ID) history.Pages {
 		for _, e := range events {
 			keeps := slices.ContainsFunc(e.Keepers, func(k []byte) bool { return slices.Equal(k, core.RunKey(id).Bytes()) })
 			if keeps || e.Cause.Run == id {
-				x.addEvent(visit[*core.Event](x, e.Key()))
+				x.addEvent(x.visit[*core.Event](e.Key()))
 			}
 		}
 		x.addAwaited(run, page)
 	}
 	if run.CancelledBy != "" {
-		x.addEvent(visit[*core.Event](x, core.Key{Table: core.Events, Name: run.CancelledBy}))
+		x.addEvent(x.visit[*core.Event](core.Key{Table: core.Events, Name: run.CancelledBy}))
 	}
 	return pages
 }
@@ -149,7 +149,7 @@ func (x *exporter) addAwaited(run *core.Run, page *core.Page) {
 		if e.Event == "" || x.seen[key] {
 			continue
 		}
-		if event := visit[*core.Event](x, key); event != nil {
+		if event := x.visit[*core.Event](key); event != nil {
 			x.addEvent(event)
 		} else {
 			eventType, id, _ := strings.Cut(e.Note, " ")
@@ -198,7 +198,7 @@ func (x *exporter) addOrigin(e *core.Event) {
 		}
 	case *core.DeadLetter:
 		if played = o.Raw == nil; played {
-			x.addEvent(visit[*core.Event](x, core.EventKey(o.Source, o.Event)))
+			x.addEvent(x.visit[*core.Event](core.EventKey(o.Source, o.Event)))
 		}
 	}
 	if x.addRun(e.Cause.Run); !played && e.Emitted() {
@@ -217,7 +217,7 @@ func (x *exporter) pageAt(entity *core.Entity, at core.Time) core.Key {
 // addEntity takes the history of an entity up to a page.
 func (x *exporter) addEntity(last core.Key) {
 	for key := last; key.N > 0 && x.err == nil; key.N-- {
-		page := visit[*core.Page](x, key)
+		page := x.visit[*core.Page](key)
 		if page == nil {
 			return
 		}
@@ -225,7 +225,7 @@ func (x *exporter) addEntity(last core.Key) {
 			x.failed(ErrTooLong)
 		}
 		for _, e := range page.Entries {
-			x.addEvent(visit[*core.Event](x, core.EventKey(e.Move.Source, e.Move.ID)))
+			x.addEvent(x.visit[*core.Event](core.EventKey(e.Move.Source, e.Move.ID)))
 			x.addRun(e.Move.Run)
 		}
 	}

@@ -34,7 +34,7 @@ func (f RunFilter) statuses() (codes []int64) {
 
 // CountRuns counts the runs that match, up to limit. It ignores the filter's times.
 func (db *DB) CountRuns(ctx context.Context, filter RunFilter, limit int) (int, error) {
-	return inSnapshot(ctx, db, func(ctx context.Context, tx *sql.Tx) (int, error) {
+	return db.inSnapshot(ctx, func(ctx context.Context, tx *sql.Tx) (int, error) {
 		s, count := newRunSearch(filter, db.dialect.traits().place), 0
 		groups, err := s.groups(ctx, tx, 0, math.MaxInt64, limit)
 		for i := 0; err == nil && i < len(groups) && count < limit; i++ {
@@ -60,7 +60,7 @@ func (db *DB) LiveRuns(ctx context.Context, before core.ID, limit int) ([]*core.
 func countOf(query string) string { return `SELECT count(*) FROM (` + query + `) AS counted` }
 
 func (db *DB) count(ctx context.Context, query string, args ...any) (int, error) {
-	return inSnapshot(ctx, db, func(ctx context.Context, tx *sql.Tx) (int, error) {
+	return db.inSnapshot(ctx, func(ctx context.Context, tx *sql.Tx) (int, error) {
 		return scanValue[int](tx.QueryRowContext(ctx, countOf(query), args...))
 	})
 }
@@ -104,7 +104,7 @@ func (db *DB) Backlogs(ctx context.Context, now core.Time, limit int) ([]Backlog
 
 // Alarms returns the state of every alert, by name.
 func (db *DB) Alarms(ctx context.Context) ([]*core.Alarm, error) {
-	return list(ctx, db, scanRecord[*core.Alarm](core.Alarms), `SELECT body FROM cells WHERE family = $1 ORDER BY name`, int64(core.Alarms))
+	return db.list(ctx, scanRecord[*core.Alarm](core.Alarms), `SELECT body FROM cells WHERE family = $1 ORDER BY name`, int64(core.Alarms))
 }
 
 // Overdue counts a machine's overdue entities in the states that are picked by their stored names.

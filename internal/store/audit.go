@@ -16,7 +16,7 @@ type AuditEntry struct {
 // Audit returns up to limit entries of the audit log, newest first. Their ids
 // are below before, unless that is zero.
 func (db *DB) Audit(ctx context.Context, before int64, limit int) ([]AuditEntry, error) {
-	return walk(ctx, db, func(row scanner) (e AuditEntry, err error) {
+	return db.walk(ctx, func(row scanner) (e AuditEntry, err error) {
 		err = row.Scan(&e.ID, &e.At, &e.By, &e.Action, &e.Target, &e.Detail)
 		return e, err
 	}, `SELECT id, at, actor, action, target, detail FROM audit WHERE id < $1 ORDER BY id DESC LIMIT $2`,

@@ -62,8 +62,8 @@ func TestBackupTakesTurnsWithCommitsAndConflicts(t *testing.T) {
 	is(t, err, os.ErrNotExist)
 
 	restored := open(t, copyPath)
-	equal(t, must(list(ctx, restored, scanValue[string], `PRAGMA integrity_check`)), []string{"ok"})
-	equal(t, must(list(ctx, restored, scanValue[core.ID], `SELECT count(*) FROM runs`)), []core.ID{last})
+	equal(t, must(restored.list(ctx, scanValue[string], `PRAGMA integrity_check`)), []string{"ok"})
+	equal(t, must(restored.list(ctx, scanValue[core.ID], `SELECT count(*) FROM runs`)), []core.ID{last})
 	for _, db := range []*DB{db, restored} {
 		equal(t, loadOne(db, core.EventKey("s", "doomed")), engine.Stored{})
 	}
@@ -96,16 +96,16 @@ func TestCopyCoversEveryTableAndRefusesWhatIsUnsafe(t *testing.T) {
 	refused(from, to, "not empty")
 
 	target := open(t, to)
-	schema := must(list(ctx, target, scanValue[string], `
+	schema := must(target.list(ctx, scanValue[string], `
 		SELECT relname::text FROM pg_class WHERE relnamespace = current_schema()::regnamespace AND relkind IN ('r', 'p')
 		AND NOT relispartition AND relname NOT IN ('baton_migrations', 'nodes')`))
 	slices.Sort(schema)
 	equal(t, tables, schema)
-	equal(t, must(list(ctx, target, scanValue[string], `
+	equal(t, must(target.list(ctx, scanValue[string], `
 		SELECT table_name::text FROM information_schema.columns
 		WHERE table_schema = current_schema() AND (is_identity = 'YES' OR column_default LIKE 'nextval%')`)), []string{"audit"})
 	ok(t, target.AddAudit(ctx, core.Audit{By: "next"}))
-	equal(t, must(list(ctx, target, scanValue[string], `SELECT actor FROM audit ORDER BY id`)), []string{awkward, "next"})
+	equal(t, must(target.list(ctx, scanValue[string], `SELECT actor FROM audit ORDER BY id`)), []string{awkward, "next"})
 	equal(t, runIDs(must(target.Runs(ctx, RunFilter{Key: awkward}, 3, 10))), []core.ID{2})
 	is(t, target.Backup(ctx, nil), ErrNotSQLite)
 }

@@ -52,5 +52,5 @@ func benchmarkRun(b *testing.B, dsn string) {
 	if _, isPostgres := db.dialect.(*postgres); isPostgres {
 		size = `SELECT sum(pg_table_size(oid))::bigint FROM pg_class WHERE relnamespace = current_schema()::regnamespace`
 	}
-	b.ReportMetric(must(list(ctx, db, scanValue[float64], size))[0]/float64(b.N), "disk-B/op")
+	b.ReportMetric(must(db.list(ctx, scanValue[float64], size))[0]/float64(b.N), "disk-B/op")
 }

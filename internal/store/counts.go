@@ -48,7 +48,7 @@ func (tx *transaction) counts(all []core.Count, at core.Time) {
 
 // Occupancy counts a machine's entities by the state that they are stored with.
 func (db *DB) Occupancy(ctx context.Context, machine string) (map[string]int64, error) {
-	rows, err := list(ctx, db, func(row scanner) (c core.Count, err error) {
+	rows, err := db.list(ctx, func(row scanner) (c core.Count, err error) {
 		err = row.Scan(&c.State, &c.Entities)
 		return c, err
 	}, `SELECT state, entities FROM counts WHERE machine = $1 AND minute = $2 AND entities > 0`, []byte(machine), totals)

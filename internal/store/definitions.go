@@ -17,35 +17,35 @@ const newestVersion = ` AND version = (SELECT max(version) FROM definitions WHER
 // DefinitionsSince returns the newest version of each definition that changed after a revision.
 func (db *DB) DefinitionsSince(ctx context.Context, revision int64) ([]registry.Definition, error) {
 	// The usual answer is none, and this much is an index lookup under any plan.
-	latest, err := list(ctx, db, scanValue[int64], revisionQuery)
+	latest, err := db.list(ctx, scanValue[int64], revisionQuery)
 	if err != nil || latest[0] <= revision {
 		return nil, err
 	}
-	return list(ctx, db, scanDefinition, selectDefinitions+`WHERE revision > $1`+newestVersion+`)`, revision)
+	return db.list(ctx, scanDefinition, selectDefinitions+`WHERE revision > $1`+newestVersion+`)`, revision)
 }
 
 // DefinitionsAt returns the version of a definition that was in force at a
 // revision, or with an empty name that of each definition of the kind.
 func (db *DB) DefinitionsAt(ctx context.Context, kind, name string, revision int64) ([]registry.Definition, error) {
 	if name == "" {
-		return list(ctx, db, scanDefinition,
+		return db.list(ctx, scanDefinition,
 			selectDefinitions+`WHERE kind = $1`+newestVersion+` AND revision <= $2) ORDER BY name`, []byte(kind), revision)
 	}
-	return list(ctx, db, scanDefinition,
+	return db.list(ctx, scanDefinition,
 		selectDefinitions+`WHERE kind = $1 AND name = $2 AND revision <= $3 ORDER BY version DESC LIMIT 1`,
 		[]byte(kind), []byte(name), revision)
 }
 
 // DefinitionVersions returns up to limit of a definition's versions below the given one, newest first.
 func (db *DB) DefinitionVersions(ctx context.Context, kind, name string, below int64, limit int) ([]registry.Definition, error) {
-	return list(ctx, db, scanDefinition,
+	return db.list(ctx, scanDefinition,
 		selectDefinitions+`WHERE kind = $1 AND name = $2 AND version < $3 ORDER BY version DESC LIMIT $4`,
 		[]byte(kind), []byte(name), below, max(limit, 0))
 }
 
 // DirHashes returns the hash that the watched directory last gave for each definition.
 func (db *DB) DirHashes(ctx context.Context) (map[registry.Ref]string, error) {
-	found, err := list(ctx, db, func(row scanner) (d registry.Definition, err error) {
+	found, err := db.list(ctx, func(row scanner) (d registry.Definition, err error) {
 		err = row.Scan(&d.Kind, &d.Name, &d.Hash)
 		return d, err
 	}, `SELECT kind, name, hash FROM dir_hashes`)

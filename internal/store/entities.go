@@ -41,7 +41,7 @@ func (db *DB) Entities(ctx context.Context, filter EntityFilter, before core.ID,
 	}
 
 	// In one snapshot, an entity that moves is neither missed nor seen twice.
-	return inSnapshot(ctx, db, func(ctx context.Context, tx *sql.Tx) ([]*core.Entity, error) {
+	return db.inSnapshot(ctx, func(ctx context.Context, tx *sql.Tx) ([]*core.Entity, error) {
 		groups, err := s.groups(ctx, tx, 0, upTo(before), math.MaxInt32)
 		if err != nil {
 			return nil, err
@@ -103,7 +103,7 @@ func (db *DB) Tallies(ctx context.Context, machine string, since, until core.Tim
 
 func (db *DB) tallies(ctx context.Context, machine string, from, to, bucket int64) ([]Tally, error) {
 	sums := spell(counts.fields, "CAST(sum(@) AS bigint)", ", ")
-	return list(ctx, db, func(row scanner) (t Tally, err error) {
+	return db.list(ctx, func(row scanner) (t Tally, err error) {
 		err = row.Scan(&t.Bucket, &t.State, &t.In, &t.Out, &t.SpentMS, &t.Entities, &t.Overdue, &t.Rejected)
 		return t, err
 	}, `SELECT (minute - $1) / $2, state, `+sums+` FROM counts WHERE machine = $3 AND minute >= $1 AND minute < $4 GROUP BY 1, 2 ORDER BY 1`,

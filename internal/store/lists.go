@@ -18,7 +18,7 @@ type Page struct {
 func (db *DB) Pages(ctx context.Context, run core.ID, from int64, limit int) ([]Page, error) {
 	from = max(from, 1)
 	to := from + min(int64(max(limit, 0)), math.MaxInt64-from)
-	return list(ctx, db, func(row scanner) (p Page, err error) {
+	return db.list(ctx, func(row scanner) (p Page, err error) {
 		var body []byte
 		if err = row.Scan(&p.N, &body); err == nil {
 			p.Page, err = decode[*core.Page](core.Pages, body)
@@ -30,7 +30,7 @@ func (db *DB) Pages(ctx context.Context, run core.ID, from int64, limit int) ([]
 // DeadLetters returns up to limit dead letters, newest first. Their ids are
 // below before, unless that is zero.
 func (db *DB) DeadLetters(ctx context.Context, before core.ID, limit int) ([]*core.DeadLetter, error) {
-	return walk(ctx, db, scanRecord[*core.DeadLetter](core.DeadLetters),
+	return db.walk(ctx, scanRecord[*core.DeadLetter](core.DeadLetters),
 		`SELECT body FROM dead_letters WHERE id < $1 ORDER BY id DESC LIMIT $2`, upTo(before), max(limit, 0))
 }
 

@@ -32,7 +32,7 @@ func (db *DB) Peers(ctx context.Context, node core.ID) ([]Peer, error) {
 	if !db.Shared() {
 		return nil, nil
 	}
-	return list(ctx, db, func(row scanner) (p Peer, err error) {
+	return db.list(ctx, func(row scanner) (p Peer, err error) {
 		err = row.Scan(&p.ID, &p.Report)
 		return p, err
 	}, `SELECT id, report FROM nodes WHERE expires > now() AND id <> $1 ORDER BY id`, int64(node))

@@ -70,7 +70,7 @@ func TestPostgresCommitsAlikeWhateverTheDefaults(t *testing.T) {
 		must(db.readers.Exec(`ALTER TABLE audit ADD settings text
 			DEFAULT current_setting('synchronous_commit') || ', ' || current_setting('transaction_isolation')`))
 		ok(t, db.Commit(ctx, &engine.Batch{Audits: []core.Audit{{}}}))
-		equal(t, must(list(ctx, db, scanValue[string], `SELECT settings FROM audit`)), []string{"on, read committed"})
+		equal(t, must(db.list(ctx, scanValue[string], `SELECT settings FROM audit`)), []string{"on, read committed"})
 	})
 }
 
@@ -86,7 +86,7 @@ func TestPostgresKeepsStateOnlyInASessionOfItsOwn(t *testing.T) {
 			UNION SELECT mode FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid() ORDER BY 1`
 		want := map[bool][]string{true: {"prepared", "settings"}}[direct]
 		equal(t, must(collect(ctx, db.dialect.(*postgres).hot, scanValue[string], state)), want)
-		equal(t, must(list(ctx, db, scanValue[string], state)), nil)
+		equal(t, must(db.list(ctx, scanValue[string], state)), nil)
 	})
 }
 
@@ -271,5 +271,5 @@ func TestPostgresCommitsWaitForANodeThatTakesATurnAlone(t *testing.T) {
 	ok(t, db.Commit(ctx, &engine.Batch{Alone: true, Audits: []core.Audit{{By: "alone"}}}))
 	ok(t, turn.Rollback())
 	ok(t, <-other)
-	equal(t, must(list(ctx, db, scanValue[string], `SELECT actor FROM audit ORDER BY id`)), []string{"alone", "other"})
+	equal(t, must(db.list(ctx, scanValue[string], `SELECT actor FROM audit ORDER BY id`)), []string{"alone", "other"})
 }

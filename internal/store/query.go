@@ -14,7 +14,7 @@ type querier interface {
 type scanner interface{ Scan(dest ...any) error }
 
 // list runs one query on the pool.
-func list[T any](ctx context.Context, db *DB, scan func(scanner) (T, error), query string, args ...any) ([]T, error) {
+func (db *DB) list[T any](ctx context.Context, scan func(scanner) (T, error), query string, args ...any) ([]T, error) {
 	ctx, cancel := context.WithTimeout(ctx, db.timeout)
 	defer cancel()
 	return collect(ctx, db.readers, scan, query, args...)
@@ -22,12 +22,12 @@ func list[T any](ctx context.Context, db *DB, scan func(scanner) (T, error), que
 
 // walk is list for a page of a long range. Until PostgreSQL has analysed a table
 // that has grown, it would otherwise read and sort the whole range for each page.
-func walk[T any](ctx context.Context, db *DB, scan func(scanner) (T, error), query string, args ...any) ([]T, error) {
-	return inSnapshot(ctx, db, func(ctx context.Context, tx *sql.Tx) ([]T, error) { return collect(ctx, tx, scan, query, args...) })
+func (db *DB) walk[T any](ctx context.Context, scan func(scanner) (T, error), query string, args ...any) ([]T, error) {
+	return db.inSnapshot(ctx, func(ctx context.Context, tx *sql.Tx) ([]T, error) { return collect(ctx, tx, scan, query, args...) })
 }
 
 // inSnapshot reads in one transaction, whose queries follow indexes.
-func inSnapshot[T any](ctx context.Context, db *DB, read func(context.Context, *sql.Tx) (T, error)) (none T, err error) {
+func (db *DB) inSnapshot[T any](ctx context.Context, read func(context.Context, *sql.Tx) (T, error)) (none T, err error) {
 	ctx, cancel := context.WithTimeout(ctx, db.timeout)
 	defer cancel()
 	tx, err := db.dialect.snapshot(ctx)

@@ -17,7 +17,7 @@ const (
 
 // EventsBetween returns the first page of the events whose Seq is in [from, to), oldest first.
 func (db *DB) EventsBetween(ctx context.Context, from, to core.ID) ([]*core.Event, error) {
-	return scanPage[*core.Event](ctx, db, core.Events,
+	return db.scanPage[*core.Event](ctx, core.Events,
 		`SELECT body FROM events WHERE seq >= $1 AND seq < $2 ORDER BY seq LIMIT $3`, int64(from), int64(to), scanRows)
 }
 
@@ -28,12 +28,12 @@ func (db *DB) RunsBetween(ctx context.Context, names []string, from, to core.ID)
 		args, marks[i] = append(args, indexed([]byte(name))), fmt.Sprintf("$%d", len(args)+1)
 	}
 	// COALESCE keeps the planner off the index by name, with which each page would sort all of a flow's runs.
-	return scanPage[*core.Run](ctx, db, core.Runs, `SELECT body FROM runs WHERE id >= $1 AND id < $2
+	return db.scanPage[*core.Run](ctx, core.Runs, `SELECT body FROM runs WHERE id >= $1 AND id < $2
 		AND COALESCE(name, name) IN (`+strings.Join(marks, ", ")+`) ORDER BY id LIMIT $3`, args...)
 }
 
-func scanPage[T core.Record](ctx context.Context, db *DB, table core.Table, query string, args ...any) ([]T, error) {
-	return inSnapshot(ctx, db, func(ctx context.Context, tx *sql.Tx) (page []T, err error) {
+func (db *DB) scanPage[T core.Record](ctx context.Context, table core.Table, query string, args ...any) ([]T, error) {
+	return db.inSnapshot(ctx, func(ctx context.Context, tx *sql.Tx) (page []T, err error) {
 		rows, err := tx.QueryContext(ctx, query, args...)
 		if err != nil {
 			return nil, err

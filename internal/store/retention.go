@@ -26,12 +26,12 @@ func (db *DB) Oldest(ctx context.Context, table core.Table, after, to core.ID, l
 			SELECT seq, length(body), identity, CASE WHEN length(identity) > %d THEN body END
 			FROM events WHERE seq > $1 AND seq <= $2 ORDER BY seq LIMIT $3`, maxIndexed), scanAgedEvent
 	}
-	return walk(ctx, db, scan, query, int64(after), int64(to), limit)
+	return db.walk(ctx, scan, query, int64(after), int64(to), limit)
 }
 
 // Made counts the runs and the events with ids in (after, to].
 func (db *DB) Made(ctx context.Context, after, to core.ID) (int, error) {
-	return inSnapshot(ctx, db, func(ctx context.Context, tx *sql.Tx) (n int, err error) {
+	return db.inSnapshot(ctx, func(ctx context.Context, tx *sql.Tx) (n int, err error) {
 		err = tx.QueryRowContext(ctx, `SELECT (SELECT count(*) FROM runs WHERE id > $1 AND id <= $2)
 			+ (SELECT count(*) FROM events WHERE seq > $1 AND seq <= $2)`, int64(after), int64(to)).Scan(&n)
 		return n, err
@@ -74,7 +74,7 @@ func (db *DB) ForgetCounts(ctx context.Context, before core.Time) error {
 		minute         int64
 	}
 	for last := (place{machine: []byte{}, state: []byte{}}); ; {
-		old, err := walk(ctx, db, func(row scanner) (p place, err error) {
+		old, err := db.walk(ctx, func(row scanner) (p place, err error) {
 			err = row.Scan(&p.machine, &p.minute, &p.state)
 			return p, err
 		}, `SELECT machine, minute, state FROM counts WHERE (machine, minute, state) > ($1, $2, $3) AND minute > $4 AND minute < $5

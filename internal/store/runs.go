@@ -37,11 +37,11 @@ func (db *DB) Runs(ctx context.Context, filter RunFilter, before core.ID, limit 
 	}
 	scan := scanRecord[*core.Run](core.Runs)
 	if filter.Name == "" && filter.Status == 0 && filter.Key == "" && filter.Awaits == 0 && !filter.Live {
-		return walk(ctx, db, scan, newestRunsQuery, from, to, limit)
+		return db.walk(ctx, scan, newestRunsQuery, from, to, limit)
 	}
 
 	// In one snapshot, a run that changes status is neither missed nor seen twice.
-	return inSnapshot(ctx, db, func(ctx context.Context, tx *sql.Tx) ([]*core.Run, error) {
+	return db.inSnapshot(ctx, func(ctx context.Context, tx *sql.Tx) ([]*core.Run, error) {
 		ids, err := newRunSearch(filter, db.dialect.traits().place).newest(ctx, tx, from, to, limit)
 		if err != nil || len(ids) == 0 {
 			return nil, err

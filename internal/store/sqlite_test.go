@@ -153,7 +153,7 @@ func TestSQLiteListsSearchAnIndex(t *testing.T) {
 	db := open(t, filepath.Join(t.TempDir(), "baton.db"))
 	for _, f := range filters() {
 		explain(db, f, func(query string, args ...any) {
-			plan := strings.Join(must(list(ctx, db, func(row scanner) (detail string, err error) {
+			plan := strings.Join(must(db.list(ctx, func(row scanner) (detail string, err error) {
 				err = row.Scan(new(int), new(int), new(int), &detail)
 				return detail, err
 			}, "EXPLAIN QUERY PLAN "+query, args...)), "\n")

@@ -88,7 +88,7 @@ func (db *DB) AddStats(ctx context.Context, additions map[StatsKey]*Stats) error
 func (db *DB) ForgetStats(ctx context.Context, before core.Time) error {
 	const step = 500
 	for {
-		keys, err := walk(ctx, db, func(row scanner) (key StatsKey, err error) {
+		keys, err := db.walk(ctx, func(row scanner) (key StatsKey, err error) {
 			err = row.Scan(&key.Minute, &key.Subject, &key.Alerted)
 			return key, err
 		}, `SELECT minute, subject, alerted FROM stats WHERE minute < $1 ORDER BY 1, 2, 3 LIMIT $2`, int64(before)/minuteMS, step)
@@ -136,7 +136,7 @@ func (db *DB) sumStats(ctx context.Context, f StatsFilter, group string, into fu
 	if f.Subject != "" {
 		where, args = where+" AND subject = $4", append(args, []byte(f.Subject))
 	}
-	return list(ctx, db, func(row scanner) (sum StatsSum, err error) {
+	return db.list(ctx, func(row scanner) (sum StatsSum, err error) {
 		targets := []any{into(&sum)}
 		for _, n := range sum.columns() {
 			targets = append(targets, n)

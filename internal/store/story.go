@@ -14,7 +14,7 @@ func (db *DB) EventsByID(ctx context.Context, id string, limit int) ([]*core.Eve
 	// An identity begins with the id, of which the index keeps at least this much.
 	prefix := []byte(core.EventKey("", id).Name)
 	prefix = prefix[:min(len(prefix), maxIndexed+1-sha256.Size)]
-	events, err := list(ctx, db, scanEventHead, `SELECT body FROM events WHERE identity >= $1 AND identity < $2 ORDER BY identity LIMIT $3`,
+	events, err := db.list(ctx, scanEventHead, `SELECT body FROM events WHERE identity >= $1 AND identity < $2 ORDER BY identity LIMIT $3`,
 		prefix, slices.Concat(prefix, lastName), limit)
 	return slices.DeleteFunc(events, func(e *core.Event) bool { return e.ID != id }), err
 }
@@ -28,7 +28,7 @@ func (db *DB) EventsRaised(ctx context.Context, run *core.Run) ([]*core.Event, e
 	for i, seq := range run.Raised {
 		seqs[i] = int64(seq)
 	}
-	return list(ctx, db, scanEventHead, `SELECT body FROM events WHERE seq IN (`+numbers(seqs, "%d")+`) ORDER BY seq`)
+	return db.list(ctx, scanEventHead, `SELECT body FROM events WHERE seq IN (`+numbers(seqs, "%d")+`) ORDER BY seq`)
 }
 
 func scanEventHead(row scanner) (*core.Event, error) {
@@ -41,7 +41,7 @@ func scanEventHead(row scanner) (*core.Event, error) {
 
 // EntityByID returns the entity whose history has an id, without its data, or nil. It looks once in each state.
 func (db *DB) EntityByID(ctx context.Context, id core.ID) (*core.Entity, error) {
-	return inSnapshot(ctx, db, func(ctx context.Context, tx *sql.Tx) (*core.Entity, error) {
+	return db.inSnapshot(ctx, func(ctx context.Context, tx *sql.Tx) (*core.Entity, error) {
 		s := search{table: "entities", label: "name", place: "id", low: []byte{}, high: lastName, statuses: []int64{entityOnTime, entityOverdue}}
 		groups, err := s.groups(ctx, tx, int64(id), int64(id)+1, 1)
 		if len(groups) == 0 {

@@ -65,12 +65,12 @@ func (db *DB) RevokeToken(ctx context.Context, id core.ID, by string, at core.Ti
 // Tokens returns up to limit tokens, expired ones too, newest first. Their ids
 // are below before, unless that is zero.
 func (db *DB) Tokens(ctx context.Context, before core.ID, limit int) ([]Token, error) {
-	return list(ctx, db, scanToken, selectTokens+`WHERE id < $1 ORDER BY id DESC LIMIT $2`, upTo(before), max(limit, 0))
+	return db.list(ctx, scanToken, selectTokens+`WHERE id < $1 ORDER BY id DESC LIMIT $2`, upTo(before), max(limit, 0))
 }
 
 // TokenByHash finds a token, even an expired one, or returns ErrNotFound.
 func (db *DB) TokenByHash(ctx context.Context, hash [sha256.Size]byte) (Token, error) {
-	found, err := list(ctx, db, scanToken, selectTokens+`WHERE hash = $1`, hash[:])
+	found, err := db.list(ctx, scanToken, selectTokens+`WHERE hash = $1`, hash[:])
 	if err != nil {
 		return Token{}, err
 	}

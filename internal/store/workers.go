@@ -15,7 +15,7 @@ type Sighting struct {
 
 // SeeWorker stores a sighting, and deletes those from before a time.
 func (db *DB) SeeWorker(ctx context.Context, s Sighting, before core.Time) error {
-	old, err := list(ctx, db, scanSighting, `SELECT action, name, seen FROM workers WHERE seen < $1 ORDER BY action, name, seen`, int64(before))
+	old, err := db.list(ctx, scanSighting, `SELECT action, name, seen FROM workers WHERE seen < $1 ORDER BY action, name, seen`, int64(before))
 	if err != nil {
 		return err
 	}
@@ -29,7 +29,7 @@ func (db *DB) SeeWorker(ctx context.Context, s Sighting, before core.Time) error
 
 // Workers returns the latest sighting of each worker and action, from a time on.
 func (db *DB) Workers(ctx context.Context, since core.Time) ([]Sighting, error) {
-	return list(ctx, db, scanSighting, `SELECT action, name, max(seen) FROM workers WHERE seen >= $1 GROUP BY action, name ORDER BY action, name`, int64(since))
+	return db.list(ctx, scanSighting, `SELECT action, name, max(seen) FROM workers WHERE seen >= $1 GROUP BY action, name ORDER BY action, name`, int64(since))
 }
 
 func scanSighting(row scanner) (s Sighting, err error) {
