@@ -100,7 +100,7 @@ func (q *inquiry) begin(ctx context.Context, text string) error {
 	}
 	for _, machine := range slices.Sorted(maps.Keys(q.Registry.Current().Machines)) {
 		// Most machines have no such entity, so these do not count toward the limit.
-		e, err := q.Server.load[*core.Entity](ctx, core.EntityKey(machine, text))
+		e, err := q.load[*core.Entity](ctx, core.EntityKey(machine, text))
 		if err == nil {
 			err = q.entity(ctx, e)
 		}

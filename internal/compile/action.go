@@ -52,7 +52,7 @@ func (c *flowCompiler) do(doc *spec.Step, step *program.Step, scope expr.Scope) 
 	op := c.action(doc.Node, doc.Do, &doc.Attempt, step, undo, scope)
 	if call, ok := op.(*program.Call); ok {
 		call.IdempotencyKey = c.template(doc.IdempotencyKey.Node, scope.With(expr.IdempotencyKey))
-		c.compiler.constant(doc.IdempotencyKey.Node, call.IdempotencyKey, "type", expr.Key)
+		c.constant(doc.IdempotencyKey.Node, call.IdempotencyKey, "type", expr.Key)
 	}
 	return op
 }

@@ -214,7 +214,7 @@ func (c *flowCompiler) sleep(doc *spec.Sleep, scope expr.Scope) program.Op {
 		c.Add(doc.Pos(), "choice", "sleep needs either a duration or until", "write sleep: 5m, or sleep: {until: TIME}")
 	}
 	op := &program.Sleep{For: c.duration(doc.For, scope), Until: c.template(doc.Until.Node, scope)}
-	c.compiler.constant(doc.Until.Node, op.Until, "time", expr.Time)
+	c.constant(doc.Until.Node, op.Until, "time", expr.Time)
 	return op
 }
 

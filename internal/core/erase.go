@@ -43,7 +43,7 @@ func (e *Entity) erasing() bool { return e.State == "" && e.Erase != 0 }
 func (m *mover) erase() {
 	var runs, events []Key
 	if m.Exists() {
-		if m.tx.get[*Line](m.OutboxKey()) != nil {
+		if m.get[*Line](m.OutboxKey()) != nil {
 			m.Erase = m.Now.Add(eraseRetry)
 			return
 		}

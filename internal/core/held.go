@@ -12,7 +12,7 @@ func (m *mover) releaseHeld() {
 	m.need(m.heldEvents())
 	for i := 0; i < len(m.Held); i++ {
 		held, answer := m.Held[i], &Answer{}
-		event := m.tx.get[*Event](Key{Table: Events, Name: held.Event})
+		event := m.get[*Event](Key{Table: Events, Name: held.Event})
 		m.try(event, held.Sender, answer)
 		switch {
 		case answer.Outcome == Moved:
@@ -32,7 +32,7 @@ func (m *mover) releaseHeld() {
 func (m *mover) dropHeld(i int, why string) {
 	held := m.Held[i]
 	m.Held = slices.Delete(m.Held, i, i+1)
-	event := m.tx.get[*Event](Key{Table: Events, Name: held.Event})
+	event := m.get[*Event](Key{Table: Events, Name: held.Event})
 	m.reject(event, held.Sender, why)
 	m.giveUp(event, why)
 }

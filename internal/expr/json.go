@@ -2,6 +2,7 @@ package expr
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"io"
@@ -9,8 +10,6 @@ import (
 	"strconv"
 	"sync"
 	"unicode/utf8"
-
-	"encoding/json/jsontext"
 )
 
 // A reader is a reusable JSON decoder. jsontext reads a bytes.Buffer in place.

@@ -2,9 +2,8 @@ package intake
 
 import (
 	"bytes"
-	"sync"
-
 	"encoding/json/jsontext"
+	"sync"
 
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/expr"

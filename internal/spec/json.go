@@ -1,12 +1,11 @@
 package spec
 
 import (
+	"encoding/json/jsontext"
 	"errors"
 	"io"
 	"strings"
 	"unicode/utf8"
-
-	"encoding/json/jsontext"
 )
 
 // JSON has a reader of its own because it is not quite YAML: the YAML parser
