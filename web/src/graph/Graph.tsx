@@ -13,7 +13,7 @@ import {
   type NodeProps,
   type ReactFlowProps,
 } from "@xyflow/react";
-import "@xyflow/react/dist/style.css";
+import "@xyflow/react/style.css";
 import { useMemo, useState, type ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import { useWord } from "../i18n";
@@ -100,7 +100,7 @@ function Diagram({ drawing, height, look, taken, onPick, ...flow }: GraphProps) 
         edges={edges}
         nodeTypes={nodeTypes}
         edgeTypes={edgeTypes}
-        colorMode={dark ? "dark" : "light"}
+        forceColorMode={dark ? "dark" : "light"}
         nodesDraggable={false}
         nodesConnectable={false}
         nodesFocusable={false}
@@ -118,7 +118,7 @@ function Diagram({ drawing, height, look, taken, onPick, ...flow }: GraphProps) 
           "controls.fitView.ariaLabel": t("Show all"),
         }}
         onInit={async (view) => {
-          await view.fitView({ maxZoom: 1, padding: 0.04 });
+          await view.fitView({ maxZoom: 1, padding: "2%" });
           const focus = lit ?? places[0];
           if (view.getZoom() >= readable || !focus) return;
           await view.fitView({ nodes: [focus], minZoom: readable, maxZoom: readable });

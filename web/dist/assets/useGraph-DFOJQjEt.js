@@ -1,0 +1,1 @@
+import{Jr as e,Xr as t,mi as n}from"./index-B_meg762.js";function r(r,i,a){return n({queryKey:[`graph`,r,i,a],queryFn:()=>t(e.GET(`/api/v1/definitions/{kind}/{name}/graph`,{params:{path:{kind:r,name:i},query:{version:a}}}))})}export{r as t};

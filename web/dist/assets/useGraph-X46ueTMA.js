@@ -1,1 +1,0 @@
-import{Yr as e,Zr as t,hi as n}from"./index-CRgq80yG.js";function r(r,i,a){return n({queryKey:[`graph`,r,i,a],queryFn:()=>t(e.GET(`/api/v1/definitions/{kind}/{name}/graph`,{params:{path:{kind:r,name:i},query:{version:a}}}))})}export{r as t};
