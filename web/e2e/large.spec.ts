@@ -68,6 +68,15 @@ test("a large machine opens at a size that can be read, and its table turns to a
   await expect(button(page, "Row 1")).toBeHidden();
 });
 
+test("a graph that is shrunk to fit keeps clear of its frame", async ({ page, baton }) => {
+  const steps = times(5, (i) => `{id: s${i}, sleep: 1m}`).join(", ");
+  await baton.save(`{kind: flow, name: tall, on: [{event: go}], steps: [${steps}]}`);
+  await baton.open(page, "/definitions/flow/tall");
+  await expect(page.locator(".react-flow__viewport")).toHaveAttribute("style", /scale\(0\.[7-9]/);
+  const top = (selector: string) => page.locator(selector).evaluate((element) => element.getBoundingClientRect().top);
+  expect((await top(".kind-trigger")) - (await top(".graph"))).toBeGreaterThan(5);
+});
+
 test("a flow that is too long to draw can still be edited", async ({ page, baton }) => {
   await baton.save(`kind: flow\nname: long\nsteps:\n${times(4000, (i) => `  - {id: s${i}, sleep: 1m}\n`).join("")}`);
   await baton.open(page, "/definitions/flow/long");
