@@ -1,6 +1,6 @@
 import { expect } from "@playwright/test";
 import { shipping, test } from "./baton";
-import { node, press } from "./page";
+import { confirm, node, press } from "./page";
 
 test("find a failed order by its key, see the cause, retry it and watch it finish", async ({ page, baton, shop }) => {
   const order = "12345678901234567891";
@@ -22,7 +22,7 @@ test("find a failed order by its key, see the cause, retry it and watch it finis
 
   shop.refusing = false;
   await page.getByRole("button", { name: "Retry" }).click();
-  await page.getByRole("dialog").getByRole("button", { name: "Retry" }).click();
+  await confirm(page, "Retry");
   await expect(page.getByRole("heading", { level: 1 })).toContainText("succeeded");
   expect(shop.paths).toEqual([`/reserve/${order}`, `/reserve/${order}`]);
 });
@@ -56,7 +56,7 @@ test("a worker's token names its actions, and no other does", async ({ page, bat
     await page.getByLabel("Actions that it may serve").fill("resize,print,");
     await page.getByLabel("Name").click();
     await choose(role);
-    await page.getByRole("dialog").getByRole("button", { name: "New token" }).click();
+    await confirm(page, "New token");
     await press(page, "OK");
     await expect(page.getByRole("dialog")).toHaveCount(0);
   }

@@ -1,6 +1,6 @@
 import { expect, type Page } from "@playwright/test";
 import { shipping, test } from "./baton";
-import { button, node, press, yaml } from "./page";
+import { button, confirm, node, press, yaml } from "./page";
 
 async function enter(page: Page, label: string, text: string) {
   const field = page.locator(".workbench").getByLabel(label, { exact: true }).last();
@@ -100,7 +100,7 @@ test("a stale copy is explained, a canary promoted and a version rolled back", a
   await page.getByRole("link", { name: "canary" }).click();
   await expect(page.getByText("A canary has 10% of keys")).toBeVisible();
   await press(page, "Promote");
-  await page.getByRole("dialog").getByRole("button", { name: "Promote" }).click();
+  await confirm(page, "Promote");
   await expect(page.getByText("A canary has")).toBeHidden();
   expect((await baton.call("GET", "/definitions/vars/shop")).source).toBe(vars(3));
 
@@ -167,7 +167,7 @@ steps: [{id: ask, call: inner}]
 `);
   const remove = async () => {
     await press(page, "Delete");
-    await page.getByRole("dialog").getByRole("button", { name: "Delete" }).click();
+    await confirm(page, "Delete");
   };
   await baton.open(page, "/definitions/flow/inner");
   await remove();

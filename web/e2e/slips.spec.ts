@@ -49,15 +49,15 @@ test("an approval answers only the step that its dialog names", async ({ page, b
   await press(page, "Approve");
   await baton.call("POST", `/runs/${id}/approve`);
   await expect(page.getByRole("alert")).toContainText("finance");
-  await confirm(page, "Approve").click();
+  await confirm(page, "Approve");
   await expect(page.getByRole("dialog")).toContainText(/manager · May we\?.*has moved on/);
   expect((await baton.call("GET", `/runs/${id}`)).status).toBe("waiting");
 
-  await confirm(page, "Cancel").click();
+  await confirm(page, "Cancel");
   await expect(page.getByRole("dialog")).toHaveCount(0);
   await press(page, "Approve");
   await expect(page.getByRole("dialog")).toContainText("finance · Is there money?");
-  await confirm(page, "Approve").click();
+  await confirm(page, "Approve");
   await expect(page.getByRole("heading", { level: 1 })).toContainText("succeeded");
 });
 
@@ -78,7 +78,7 @@ transitions:
   await page.getByRole("combobox", { name: "Event" }).click();
   await page.locator(".ant-select-dropdown").getByTitle("push").click();
   await push();
-  await confirm(page, "Send event").click();
+  await confirm(page, "Send event");
   await expect(page.getByRole("dialog")).toContainText("is in ajar, not in shut");
 });
 
@@ -90,7 +90,7 @@ test("promoting does not publish a canary that has replaced the one on screen", 
   await press(page, "Promote");
   await tryOut("Unseen");
   await expect(page.getByText("v3", { exact: true })).toBeVisible();
-  await confirm(page, "Promote").click();
+  await confirm(page, "Promote");
   await expect(page.getByRole("dialog")).toContainText(/refund v2.*has changed/);
   expect((await baton.call("GET", "/definitions/flow/refund")).version).toBe(1);
 });
@@ -127,7 +127,7 @@ test("a pick does not outlive its list, and a filter is one step back", async ({
   await page.getByRole("row", { name: "shown" }).getByRole("checkbox").check();
   await press(page, "Approve");
   await expect(page.getByRole("dialog")).toContainText(/the picked run\.\s*refund shown manager/);
-  await confirm(page, "Approve").click();
+  await confirm(page, "Approve");
   await expect(page.getByRole("row", { name: "shown" })).toContainText("finance");
 
   for (const [text, ...keys] of [["ref", "ArrowDown"], ["refund"]] as const) {
@@ -149,7 +149,7 @@ test("an operation by filter says how many runs it will touch", async ({ page, b
   await baton.open(page, "/runs?status=waiting");
   await press(page, "Pause");
   await expect(page.getByRole("dialog")).toContainText("Runs that match now: 130");
-  await confirm(page, "Pause").click();
+  await confirm(page, "Pause");
   await expect(page.getByText("130 done, 0 refused")).toBeVisible();
 });
 
