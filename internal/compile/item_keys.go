@@ -32,6 +32,9 @@ func (c *flowCompiler) checkItemKeys(doc *spec.Step, loop *program.Step) {
 	}
 	for inner := range spec.AllSteps(doc.Steps) {
 		step := c.out.Steps[inner.ID.Text]
+		if step == nil { // It is inside a step that was refused.
+			continue
+		}
 		call, ok := step.Op.(*program.Call)
 		// An each further in has checked its own steps.
 		if !ok || call.IdempotencyKey == nil || !inner.IdempotencyKey.Given() || privateTo(step, site{step: loop}) != nil {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -55,8 +56,13 @@ func (r *Registry) logDrift(dir string) {
 	}
 }
 
-func (r *Registry) saveDir(ctx context.Context, files []spec.File) error {
-	_, _, err := r.commit(ctx, func(s *state) (*Change, error) {
+func (r *Registry) saveDir(ctx context.Context, files []spec.File) (err error) {
+	defer func() { // An edit must not end the server, whatever it finds in the compiler.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("a fault in Baton: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	_, _, err = r.commit(ctx, func(s *state) (*Change, error) {
 		// At a restart or an edit nearly all are in force, and reading them is most of the cost.
 		known := s.sources()
 		change, err := r.planDir(ctx, s, files, known)

@@ -100,6 +100,19 @@ func (c *loadCounter) DirHashes(ctx context.Context) (map[registry.Ref]string, e
 	return c.Store.DirHashes(ctx)
 }
 
+// faulty panics in the middle of a load, as a bug in the compiler would.
+type faulty struct{ registry.Store }
+
+func (faulty) DirHashes(context.Context) (map[registry.Ref]string, error) { panic("a planned bug") }
+
+func TestAPanicOnlyRefusesTheDirectory(t *testing.T) {
+	r, dir := open(t, faulty{sqlite(t)}), t.TempDir()
+	write(t, dir, "a.yaml", flow("a", "priority: 1"))
+	says(t, r.LoadDir(t.Context(), dir), "a planned bug")
+	must(save(r, false, flow("b", "priority: 2")))
+	equal(t, priorities(r), map[string]int{"b": 2})
+}
+
 func TestTheWatcherGoesOnFromTheLoad(t *testing.T) {
 	db, dir, ctx, notify := &loadCounter{Store: sqlite(t)}, t.TempDir(), t.Context(), must(fsnotify.NewWatcher())
 	defer notify.Close()
