@@ -69,10 +69,6 @@ func (r *runner) realign() {
 	case overlap == program.Allow || overlap == program.Skip && failed:
 		r.releaseKey()
 	case r.KeyPlace != outside:
-	case queued:
-		if r.KeyPlace = r.enter(r.keyLine(), r.ID, 1); r.KeyPlace.waiting() {
-			r.releaseSlot() // It could otherwise take the slot that its key's holder needs.
-		}
 	case !failed || r.get[*Line](r.keyLine()) == nil: // A failed run whose key is taken queues when it is retried.
 		r.KeyPlace = r.barge(r.keyLine(), r.ID)
 	}

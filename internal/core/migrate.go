@@ -81,6 +81,10 @@ func (r *runner) keyFits(flow *program.Flow, revision int64) error {
 	if lined && r.Key == "" {
 		return errors.New("it began without a key, which overlap needs")
 	}
+	// Runs are migrated in any order, so it could get ahead of an older one with its key.
+	if lined && r.KeyPlace == outside && r.InLine() {
+		return errors.New("it waits for a slot, and has no place in its key's queue; migrate it once it has begun")
+	}
 	next := r.catalogAt(r.Kind, r.Name, revision).Flow(r.Kind, r.Name, 0)
 	listens := r.Listening() || next != nil && len(next.Listens) > 0
 	if !listens && !lined {
