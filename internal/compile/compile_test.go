@@ -163,6 +163,8 @@ func TestProblems(t *testing.T) {
 		{"input-schema", "", head + "input: {properties: {a: {type: §text}}}"},
 		{"input-schema", "none is loaded", head + "input: §{$ref: 'file:///absent.json'}"},
 		{"cron", "never", head + "on: {cron: §0 0 30 2 *}"},
+		{"cron", "write @every", head + "on: {cron: §'@every_aligned 1h'}"},
+		{"cron", "W, H and #", head + "on: {cron: §'H * * * *'}"},
 		{"cron", "1s", head + "on: {cron: §'@every 0s'}"},
 		{"zone", "", head + "on: {cron: '@daily', zone: §Local}"},
 		{"plain-secret", "", "kind: hook\nname: h\ntype: body.t\ntoken: §abc"},

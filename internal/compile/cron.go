@@ -53,14 +53,18 @@ func parseCron(text string, zone *time.Location) (next func(time.Time) time.Time
 		return nil, errors.New("the time zone goes in zone")
 	}
 	parsed, err := cronParser.Parse("TZ=UTC " + text)
-	if err != nil && strings.Contains(err.Error(), " option") { // the library's, which a user cannot set
+	// The library would speak of an option that a user cannot set, or of the H that has lost its case.
+	if err != nil && (strings.Contains(err.Error(), " option") || strings.Contains(err.Error(), `parsing "h`)) {
 		return nil, errors.New("the forms with W, H and # are not supported; a field takes numbers, names, lists, ranges and steps, and the day also L for the last of the month")
 	}
 	if err != nil {
 		return nil, err
 	}
 	wall, ok := parsed.(*cron.SpecSchedule)
-	if !ok || wall.Next(time.Unix(0, 0)).IsZero() {
+	if !ok {
+		return nil, errors.New("for a period, write @every")
+	}
+	if wall.Next(time.Unix(0, 0)).IsZero() {
 		return nil, errors.New("it never comes")
 	}
 	const allHours = 1<<24 - 1
