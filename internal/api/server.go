@@ -17,6 +17,7 @@ import (
 	"baton.example/baton/internal/auth"
 	"baton.example/baton/internal/core"
 	"baton.example/baton/internal/engine"
+	runhistory "baton.example/baton/internal/history"
 	"baton.example/baton/internal/program"
 	"baton.example/baton/internal/rabbitmq"
 	"baton.example/baton/internal/registry"
@@ -213,12 +214,8 @@ func (s *Server) apply(ctx context.Context, message core.Message) (any, error) {
 }
 
 // load reads one record, which is nil if it is absent.
-func (s *Server) load[R core.Record](ctx context.Context, key core.Key) (record R, err error) {
-	stored, err := s.Store.Load(ctx, []core.Key{key})
-	if err == nil {
-		record, _ = stored[0].Record.(R)
-	}
-	return record, err
+func (s *Server) load[R core.Record](ctx context.Context, key core.Key) (R, error) {
+	return runhistory.Load[R](ctx, s.Store, key)
 }
 
 // latest returns the catalog with every save so far, on whichever node.
